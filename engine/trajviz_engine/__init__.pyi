@@ -1,0 +1,13 @@
+from .core.dataset import Dataset as Dataset
+from .core.errors import Cancelled as Cancelled
+from .core.errors import InputError as InputError
+from .core.progress import Progress as Progress
+from .core.trajectory import Trajectory as Trajectory
+from .io.reading import read as read
+from .io.writing import write as write
+from .measures.base import Measure as Measure
+from .measures.batch import pairwise as pairwise
+from .measures.registry import MEASURES as MEASURES
+from .measures.registry import measure as measure
+from .measures.registry import measure_for as measure_for
+from .samples.catalogue import sample as sample

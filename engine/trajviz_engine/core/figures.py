@@ -1,0 +1,227 @@
+"""Explanations as data: steps, each with figures made of a small closed set of layers.
+
+All text is plain text. Coordinates are (k, 2), or (k, 3) in a spatial figure.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trajviz_engine.compiled import Floats
+from trajviz_engine.geometry.earth import Frame
+
+Colour: TypeAlias = Literal["a", "b", "accent", "good", "bad", "ink", "muted", "faint"] | int
+"""A role that the theme turns into a colour, or the number of a category."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps values to colours, and labels the colour bar."""
+
+    label: str
+    low: float
+    high: float
+    palette: Literal["sequential", "heat", "diverging"] = "sequential"
+    """`heat` fades into the background at its low end."""
+    text: Callable[[float], str] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Layer:
+    name: str = ""
+    """The legend entry; none if empty."""
+    colour: Colour = "ink"
+    opacity: float = 1.0
+    origins: Floats | None = None
+    """For linked hovering: the points of A and B that each element came from. See `origins`."""
+    tip: Callable[[int], str] | None = None
+    """The text shown while an element is hovered over."""
+    key: str = ""
+    """Names the layer in clicks. The points of a path or dots with the key "a" or "b" can be dragged."""
+    fit: bool = True
+    """Whether the view zooms to include this layer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Path(Layer):
+    """A polyline: a track, or a series in a chart. A row of NaN breaks it."""
+
+    points: Floats
+    width: float = 2.0
+    dashed: bool = False
+    dots: bool = False
+    arrows: bool = False
+    """Mark the start and the direction of travel."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dots(Layer):
+    points: Floats
+    size: float = 7.0
+    hollow: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Layer):
+    """Separate segments, such as matches or arrows. `width` may differ from link to link."""
+
+    starts: Floats
+    ends: Floats
+    width: float | Floats = 1.0
+    dashed: bool = False
+    arrows: bool = False
+    values: Floats | None = None
+    scale: Scale | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Band(Layer):
+    """The area between two series."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Polygons(Layer):
+    """Shapes with the same number of corners, (count, corners, dims): triangles, boxes, bars, cells."""
+
+    corners: Floats
+    fill: float = 0.25
+    """The opacity of the inside."""
+    width: float = 1.0
+    values: Floats | None = None
+    scale: Scale | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix(Layer):
+    """An image. Row 0 lies at the bottom, and cells that are not finite are clear.
+
+    Its elements are numbered row by row. Without a scale, `values` is (rows, columns, 4) RGBA bytes.
+    """
+
+    values: NDArray[Any]
+    box: tuple[float, float, float, float]
+    """Left, bottom, right, top."""
+    scale: Scale | None = None
+    row_origins: Floats | None = None
+    column_origins: Floats | None = None
+    cell_text: Callable[[float], str] | None = None
+    """Writes each value in its cell when there is room."""
+    smooth: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Labels(Layer):
+    points: Floats
+    texts: Sequence[str]
+    offset: tuple[float, float] = (0.0, 0.0)
+    """Pixels right and up."""
+    badge: bool = False
+    """Set the text on a filled pill of the layer's colour."""
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """One plot. `space` has equal aspect and is orbitable if 3D; `polar` adds rings and spokes to it.
+
+    An axis whose unit is "m" switches to km by itself. `cell` is (row, column, rows, columns) on the
+    step's grid; figures without one are laid out in order.
+    """
+
+    title: str
+    layers: Sequence[Layer]
+    kind: Literal["space", "chart", "polar"] = "space"
+    x: str = "x"
+    y: str = "y"
+    z: str = "z"
+    x_unit: str = ""
+    y_unit: str = ""
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    x_ticks: Mapping[float, str] | None = None
+    y_ticks: Mapping[float, str] | None = None
+    cell: tuple[int, int, int, int] | None = None
+    key: str = ""
+    """Figures with the same key keep the user's zoom from step to step. The title, if empty."""
+    share_x: str = ""
+    share_y: str = ""
+    """The key of a figure whose axis this one follows."""
+    frame: Frame | None = None
+    """The plane that the coordinates are on, to turn a click back into data coordinates."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A named number, already formatted with its unit."""
+
+    name: str
+    text: str
+    tone: Literal["", "good", "bad", "heading"] = ""
+    help: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One stage of a method. An animated step has `frames`, and itself shows the last of them."""
+
+    title: str
+    caption: str
+    figures: Sequence[Figure]
+    formula: str = ""
+    """The formula with the current numbers; it may have several lines."""
+    facts: Sequence[Fact] = ()
+    frames: int = 1
+    frame: Callable[[int], "Step"] | None = None
+    """Builds frame 0 to `frames` − 1. It runs while the window paints, so it must be quick."""
+
+    def at(self, frame: int) -> "Step":
+        return self if self.frame is None or frame >= self.frames - 1 else self.frame(frame)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A result and the steps that lead to it."""
+
+    value: float
+    headline: Fact
+    steps: Sequence[Step]
+    facts: Sequence[Fact] = ()
+    notes: Sequence[str] = ()
+    """What a reader must know about this result, such as a resampling or a known weakness."""
+    opening: int = -1
+    """The step to show first."""
+    details: Any = field(default=None, repr=False)
+    """The method's own result, for a view that adds tables or interaction."""
+
+
+def origins(
+    a: ArrayLike | None = None,
+    b: ArrayLike | None = None,
+    a_last: ArrayLike | None = None,
+    b_last: ArrayLike | None = None,
+) -> Floats:
+    """Rows of (first, last) point of A and (first, last) point of B, NaN for a side that has no part.
+
+    Positions may be fractional, as those of resampled points are.
+    """
+    sides = [a, a if a_last is None else a_last, b, b if b_last is None else b_last]
+    columns = np.broadcast_arrays(*(np.atleast_1d(np.nan if side is None else side) for side in sides))
+    return np.column_stack(columns).astype(np.float64)
+
+
+def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> Floats:
+    """The corners of upright rectangles, for `Polygons`."""
+    x0, y0, x1, y1 = np.broadcast_arrays(*(np.atleast_1d(side) for side in (left, bottom, right, top)))
+    return np.stack([x0, y0, x1, y0, x1, y1, x0, y1], axis=1).reshape(-1, 4, 2).astype(np.float64)
+
+
+def series(values: ArrayLike, x: ArrayLike | None = None) -> Floats:
+    """The points of a series for a `Path`, against `x` or the sample number."""
+    y = np.ravel(values).astype(np.float64)
+    return np.column_stack([np.arange(len(y)) if x is None else x, y])

@@ -1,0 +1,1 @@
+"""Geometry on bare arrays: distances on the plane and the globe, projections, rotations."""

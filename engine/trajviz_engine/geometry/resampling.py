@@ -1,0 +1,94 @@
+"""Evenly spaced points along a polyline."""
+
+import numpy as np
+
+from trajviz_engine.compiled import Floats, Ints, kernel
+
+
+@kernel
+def travelled(points: Floats) -> Floats:
+    """The distance along the polyline to each of its points."""
+    distances = np.zeros(len(points))
+    for i in range(1, len(points)):
+        squared = 0.0
+        for axis in range(points.shape[1]):
+            squared += (points[i, axis] - points[i - 1, axis]) ** 2
+        distances[i] = distances[i - 1] + np.sqrt(squared)
+    return distances
+
+
+@kernel
+def even_positions(keys: Floats, count: int) -> Floats:
+    """The fractional indices at which never-falling `keys` take `count` evenly spaced values."""
+    positions = np.zeros(count)
+    last, segment = len(keys) - 1, 0
+    step = (keys[last] - keys[0]) / max(count - 1, 1)
+    for k in range(1, count if last else 0):
+        key = keys[0] + step * k
+        while segment < last - 1 and keys[segment + 1] < key:
+            segment += 1
+        span = keys[segment + 1] - keys[segment]
+        positions[k] = segment + (min((key - keys[segment]) / span, 1.0) if span > 0 else 0.0)
+    if count > 1:
+        positions[count - 1] = last
+    return positions
+
+
+@kernel
+def interpolate(points: Floats, positions: Floats) -> Floats:
+    """The points at fractional indices."""
+    result = np.empty((len(positions), points.shape[1]))
+    for k in range(len(positions)):
+        i = int(positions[k])
+        following, share = min(i + 1, len(points) - 1), positions[k] - i
+        for axis in range(points.shape[1]):
+            result[k, axis] = points[i, axis] + (points[following, axis] - points[i, axis]) * share
+    return result
+
+
+@kernel
+def evenly_spaced(points: Floats, count: int) -> Floats:
+    """`count` points at equal arc length. A parked track gives its one position each time."""
+    return interpolate(points, even_positions(travelled(points), count))
+
+
+@kernel
+def interpolate_on_globe(points: Floats, positions: Floats) -> Floats:
+    """As `interpolate` for Earth-centred points, lifted from the chord back to the ground."""
+    result = interpolate(points, positions)
+    for k in range(len(positions)):
+        i = int(positions[k])
+        share = positions[k] - i
+        if share > 0:
+            wanted = _radius(points, i) * (1 - share) + _radius(points, i + 1) * share
+            lift = wanted / max(_radius(result, k), 1e-9)
+            for axis in range(3):
+                result[k, axis] *= lift
+    return result
+
+
+@kernel
+def _radius(points: Floats, i: int) -> float:
+    return float(np.sqrt(points[i, 0] ** 2 + points[i, 1] ** 2 + points[i, 2] ** 2))
+
+
+@kernel
+def following_the_ground(points: Floats, offsets: Ints, longest: float) -> tuple[Floats, Ints]:
+    """Earth-centred tracks with points added, so that no segment cuts far below the surface."""
+    pieces = np.ones(len(points), np.int64)
+    new_offsets = np.zeros(len(offsets), np.int64)
+    for track in range(len(offsets) - 1):
+        start, stop = offsets[track], offsets[track + 1]
+        distances = travelled(points[start:stop])
+        total = 1
+        for i in range(start, stop - 1):
+            pieces[i] = int((distances[i - start + 1] - distances[i - start]) / longest) + 1
+            total += pieces[i]
+        new_offsets[track + 1] = new_offsets[track] + total
+    positions = np.empty(new_offsets[-1])
+    k = 0
+    for i in range(len(points)):
+        for piece in range(pieces[i]):
+            positions[k] = i + piece / pieces[i]
+            k += 1
+    return interpolate_on_globe(points, positions), new_offsets

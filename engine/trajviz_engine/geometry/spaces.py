@@ -1,0 +1,140 @@
+"""The spaces that points are compared in, as rules for kernels.
+
+Inside a kernel a point is a tuple of three floats or lanes; a space ignores those past its `dims`.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from trajviz_engine.compiled import Floats, inlined, rule
+from trajviz_engine.compiled.lanes import Lanes, every, least, magnitude, root, where
+
+Point: TypeAlias = tuple[Lanes, Lanes, Lanes]
+
+# Below 100 km a chord and its arc differ by less than 0.001 %, so the chord is taken.
+_NEAR_SQUARED = 100e3**2
+# The series of arc / chord in powers of 1 − cos(half the central angle), highest first.
+_ARC_SERIES = tuple(float(term) for term in np.cumprod([1] + [k / (2 * k + 1) for k in range(1, 13)])[::-1])
+
+
+@inlined
+def point_at(space: "Space", points: Floats, index: int) -> Point:
+    y = points[index, 1] if space.dims() > 1 else 0.0
+    z = points[index, 2] if space.dims() > 2 else 0.0
+    return points[index, 0], y, z
+
+
+@inlined
+def minus(p: Point, q: Point) -> Point:
+    return p[0] - q[0], p[1] - q[1], p[2] - q[2]
+
+
+@inlined
+def along(start: Point, step: Point, share: Lanes) -> Point:
+    return start[0] + step[0] * share, start[1] + step[1] * share, start[2] + step[2] * share
+
+
+@inlined
+def dot(space: "Space", p: Point, q: Point) -> Lanes:
+    total = p[0] * q[0]
+    if space.dims() > 1:
+        total = total + p[1] * q[1]
+    if space.dims() > 2:
+        total = total + p[2] * q[2]
+    return total
+
+
+def _chord_squared(self: "Space", p: Point, q: Point) -> Lanes:
+    step = minus(p, q)
+    return dot(self, step, step)
+
+
+def _root_of_squared(self: "Space", p: Point, q: Point) -> Lanes:
+    return root(self.squared(p, q))
+
+
+@rule
+class Line(NamedTuple):
+    """Plain series."""
+
+    curved: bool = False
+    squared = _chord_squared
+
+    def dims(self) -> int:
+        return 1
+
+    def distance(self, p: Point, q: Point) -> Lanes:
+        return magnitude(p[0] - q[0])
+
+
+@rule
+class Circle(NamedTuple):
+    """Angles in [−π, π], compared the short way round."""
+
+    curved: bool = False
+
+    def dims(self) -> int:
+        return 1
+
+    def distance(self, p: Point, q: Point) -> Lanes:
+        direct = magnitude(p[0] - q[0])
+        return least(direct, 2 * np.pi - direct)
+
+    def squared(self, p: Point, q: Point) -> Lanes:
+        distance = self.distance(p, q)
+        return distance * distance
+
+
+@rule
+class Plane(NamedTuple):
+    curved: bool = False
+    squared = _chord_squared
+    distance = _root_of_squared
+
+    def dims(self) -> int:
+        return 2
+
+
+@rule
+class Volume(NamedTuple):
+    curved: bool = False
+    squared = _chord_squared
+    distance = _root_of_squared
+
+    def dims(self) -> int:
+        return 3
+
+
+@rule
+class Globe(NamedTuple):
+    """Earth-centred metres on WGS 84, compared along the ground.
+
+    Within 0.002 % of the geodesic up to 100 km, and within 0.3 % at any distance.
+    """
+
+    curved: bool = True
+    distance = _root_of_squared
+
+    def dims(self) -> int:
+        return 3
+
+    def squared(self, p: Point, q: Point) -> Lanes:
+        step = minus(p, q)
+        chord = dot(self, step, step)
+        if every(chord < _NEAR_SQUARED):
+            return chord
+        middle = along(p, q, 1.0)
+        across = dot(self, middle, middle)
+        sag = 1.0 - root(across / (across + chord))
+        stretch = sag * 0.0
+        for term in _ARC_SERIES:
+            stretch = stretch * sag + term
+        return where(chord < _NEAR_SQUARED, chord, chord * stretch * stretch)
+
+
+Space: TypeAlias = Line | Circle | Plane | Volume | Globe
+
+FLAT: dict[int, Space] = {1: Line(), 2: Plane(), 3: Volume()}
+GLOBE = Globe()
+CIRCLE = Circle()

@@ -1,0 +1,1 @@
+"""Distances between trajectories, their explanations, and the batch driver."""

@@ -1,0 +1,1 @@
+"""Transforms of one trajectory or of a whole dataset."""
