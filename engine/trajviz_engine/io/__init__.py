@@ -1,0 +1,1 @@
+"""Bringing trajectories in from files and frames, and writing them out."""

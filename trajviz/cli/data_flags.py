@@ -1,0 +1,49 @@
+"""The files that a command reads, and the flags that say how."""
+
+import argparse
+import sys
+from typing import Any
+
+import trajviz_engine as tv
+from trajviz.cli.flags import add_parameters, given_values
+from trajviz.cli.output import progress_line
+from trajviz_engine.core.dataset import Dataset
+from trajviz_engine.core.text import counted
+from trajviz_engine.io.options import ReadOptions
+
+SAMPLE = "sample:"
+
+
+def add_data(parser: argparse.ArgumentParser, name: str = "files", nargs: int | str | None = "+") -> None:
+    """A positional for data. The reading flags come with the first, and apply to all."""
+    parser.add_argument(
+        name,
+        metavar="FILE" if name == "files" else name.upper(),
+        help=f"a file, a folder, or {SAMPLE}KEY for a built-in sample",
+        **({} if nargs is None else {"nargs": nargs}),  # type: ignore[arg-type]
+    )
+    if not parser.get_default("reads_data"):
+        parser.set_defaults(reads_data=True)
+        add_parameters(parser, ReadOptions, "reading (whatever is left open is worked out from the file)")
+
+
+def read_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `tv.read` that the command line sets."""
+    return given_values(arguments, ReadOptions)
+
+
+def loaded(arguments: argparse.Namespace, name: str = "files", quiet: bool = False) -> Dataset:
+    """The data that a positional names. Unless `quiet`, rows left out are told on standard error."""
+    given = getattr(arguments, name)
+    words = [given] if isinstance(given, str) else list(given)
+    with progress_line():
+        if any(word.startswith(SAMPLE) for word in words):
+            if len(words) > 1:
+                raise tv.InputError("A built-in sample cannot be read together with other files.")
+            return tv.sample(words[0].removeprefix(SAMPLE))
+        data = tv.read(words, **read_options(arguments))
+    if data.source.dropped and not quiet:
+        reasons = ", ".join(f"{reason} ({rows:,})" for reason, rows in data.source.dropped.items())
+        total = counted(sum(data.source.dropped.values()), "row")
+        print(f"trajviz: left out {total} of {data.source.name!r}: {reasons}", file=sys.stderr)
+    return data
