@@ -1,6 +1,6 @@
 """Explanations as data: steps, each with figures made of a small closed set of layers.
 
-All text is plain text. Coordinates are (k, 2), or (k, 3) in a spatial figure.
+All text is plain text. Coordinates are (k, 2), or (k, 3) throughout a 3D figure.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -128,7 +128,7 @@ class Labels(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """One plot. `space` has equal aspect and is orbitable if 3D; `polar` adds rings and spokes to it.
+    """One plot. `space` has equal aspect, `polar` adds rings and spokes to that; 3D ones can be orbited.
 
     An axis whose unit is "m" switches to km by itself. `cell` is (row, column, rows, columns) on the
     step's grid; figures without one are laid out in order.
@@ -154,6 +154,11 @@ class Figure:
     """The key of a figure whose axis this one follows."""
     frame: Frame | None = None
     """The plane that the coordinates are on, to turn a click back into data coordinates."""
+    axes: bool = True
+    scale_bar: Callable[[Floats], float] | None = None
+    """Draws a scale bar; gives the true length of one unit along x at a position."""
+    credit: str = ""
+    """Small print in a corner, such as a map's attribution."""
 
 
 @dataclass(frozen=True)

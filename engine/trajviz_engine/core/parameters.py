@@ -5,18 +5,24 @@ Forms, command flags, validation, saved settings and cache keys all derive from 
 
 import dataclasses
 import difflib
-import math
 import numbers
+import sys
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass
-from typing import Any, ClassVar, Literal, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform
+
+import numpy as np
 
 from trajviz_engine.core.errors import InputError
+
+if TYPE_CHECKING:
+    from trajviz_engine.core.dataset import Dataset
 
 LENGTH = "length"
 """As a `unit`: the data's own unit of length, which is metres for geographic data."""
 REQUIRED: Any = MISSING
+_LARGEST: Any = sys.float_info.max
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,13 @@ class Spec:
     positive: bool
     slider: tuple[float, float] | None
     when: Callable[[Any], object] | None
+    only_3d: bool
+    unset: str
 
     def checked(self, value: Any) -> Any:
         """The value as this parameter's own type, or an `InputError`."""
+        if isinstance(value, np.generic):
+            value = value.item()
         if value is None and self.optional:
             return None
         if self.choices:
@@ -48,7 +58,9 @@ class Spec:
         if self.kind is tuple:
             if isinstance(value, str) or not isinstance(value, Iterable):
                 value = [value]
-            return tuple(self._number(part) for part in value)
+            return tuple(
+                self._number(part.item() if isinstance(part, np.generic) else part) for part in value
+            )
         if self.kind in (int, float):
             return self._number(value)
         if not isinstance(value, self.kind):
@@ -56,7 +68,7 @@ class Spec:
         return value
 
     def _number(self, value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        if isinstance(value, bool) or not isinstance(value, numbers.Real) or not abs(value) <= _LARGEST:
             raise self._refusal("a finite number", value)
         number = float(value)
         if self.kind is int and (not number.is_integer() or abs(number) > 2**53):
@@ -70,7 +82,7 @@ class Spec:
         return int(number) if self.kind is int else number
 
     def _refusal(self, expected: str, value: Any) -> InputError:
-        return InputError(f"{self.name} must be {expected}, not {value!r}.")
+        return InputError(f"{self.name} must be {expected}, not {value!r:.60}.")
 
 
 def parameter(
@@ -84,13 +96,16 @@ def parameter(
     positive: bool = False,
     slider: tuple[float, float] | None = None,
     when: Callable[[Any], object] | None = None,
+    only_3d: bool = False,
+    unset: str = "none",
 ) -> Any:
     """Declare a field. `low`, `high` and `positive` are enforced; `slider` is the useful range.
 
-    `when` tells from the other values whether this one matters, so that a form can hide it.
+    `when` tells from the other values whether this one matters, and `only_3d` that it does not for 2D
+    data, so that a form can hide it. `unset` is the form's word for None, such as "auto".
     """
-    details = {"help": help, "label": label, "unit": unit, "low": low, "high": high}
-    details |= {"positive": positive, "slider": slider, "when": when}  # type: ignore[dict-item]
+    details: dict[str, Any] = {"help": help, "label": label, "unit": unit, "low": low, "high": high}
+    details |= {"positive": positive, "slider": slider, "when": when, "only_3d": only_3d, "unset": unset}
     return dataclasses.field(default=default, metadata=details)
 
 
@@ -113,6 +128,11 @@ class Parameters:
 
     def check(self) -> None:
         """Raise `InputError` if values that are each valid do not go together."""
+
+    @classmethod
+    def suggest(cls, data: "Dataset") -> dict[str, Any]:
+        """Values for the parameters that depend on the data. It must be instant once the data is open."""
+        return {}
 
     @classmethod
     def specs(cls) -> tuple[Spec, ...]:

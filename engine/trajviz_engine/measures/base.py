@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from importlib import import_module
+from typing import ClassVar
 
 import numpy as np
 
@@ -97,17 +98,15 @@ class Measure(Parameters):
         """The unit of the value, given the data's."""
         return text.length_unit(data_unit)
 
-    @classmethod
-    def suggest(cls, data: Dataset) -> dict[str, Any]:
-        """Values for the parameters that depend on the data."""
-        return {}
-
     def explain(self, a: TrajectoryLike, b: TrajectoryLike) -> Explanation:
         """The value, with the steps that lead to it."""
         return self.explain_pair(Pair.of(a, b))
 
     def explain_pair(self, pair: Pair) -> Explanation:
-        raise NotImplementedError
+        """Unless overridden, `explain(measure, pair)` of the module in `explanations` named as the measure's."""
+        name = type(self).__module__.rpartition(".")[2]
+        explanation: Explanation = import_module(f"{__package__}.explanations.{name}").explain(self, pair)
+        return explanation
 
     def headline(self, value: float, pair: Pair) -> Fact:
         return Fact(self.title, text.quantity(value, self.unit(pair.unit), 5))

@@ -15,7 +15,7 @@ PlaneName: TypeAlias = Literal["xy", "xz", "yz"]
 
 
 def plane_parameter() -> Any:
-    return parameter(None, "The plane that 3D data is seen on; this method is 2D.")
+    return parameter(None, "The plane that 3D data is seen on; this method is 2D.", only_3d=True)
 
 
 def suggest_plane(data: Dataset) -> dict[str, Any]:

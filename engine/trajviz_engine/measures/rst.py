@@ -168,7 +168,7 @@ class RST(Measure):
     mirror: bool = parameter(
         False, "Allow a mirror image, which makes b equal d.", when=lambda self: not self.published
     )
-    upright: bool = parameter(False, "In 3D, turn about the vertical (z) axis only.")
+    upright: bool = parameter(False, "In 3D, turn about the vertical (z) axis only.", only_3d=True)
     refine: bool = parameter(False, "Refit the rotation on the warping path until the cost stops falling.")
     published: bool = parameter(
         False, "Centre before resampling, which depends on sampling density, and allow mirrors."

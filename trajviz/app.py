@@ -1,0 +1,52 @@
+"""Starts Qt and the window."""
+
+import signal
+import sys
+from typing import Any
+
+from PySide6.QtCore import QEventLoop, QSettings
+from PySide6.QtWidgets import QApplication
+
+from trajviz.jobs import GuiThreadCollector
+from trajviz.widgets import theme
+from trajviz.window import Window
+
+
+def application() -> QApplication:
+    """The one application object, set up on first use."""
+    app = QApplication.instance() or QApplication(["trajviz"])
+    assert isinstance(app, QApplication)
+    if app.findChild(GuiThreadCollector) is None:
+        GuiThreadCollector(app)
+        app.setOrganizationName("trajviz")
+        app.setApplicationName("trajviz")
+        # A compiling worker holds the GIL, and the window needs it back hundreds of times a frame.
+        sys.setswitchinterval(0.0002)
+        theme.apply("light")
+        app.setWindowIcon(theme.icon("trajviz"))
+    return app
+
+
+def run(source: Any = None, **options: Any) -> int:
+    """Open the window on anything that `tv.read` takes, or on a sample, until it is closed."""
+    app = application()
+    if (saved := QSettings().value("theme")) in theme.THEMES.keys() - {theme.current().name}:
+        theme.apply(str(saved))
+    window = Window()
+    window.show()
+    window.files.start(source, options)
+    interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
+    try:
+        return app.exec()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        window.deleteLater()
+
+
+def settle(window: Window) -> None:
+    """Run the event loop until the window has nothing left to do."""
+    calm = 0
+    while calm < 3:
+        flags = QEventLoop.ProcessEventsFlag
+        application().processEvents(flags.WaitForMoreEvents if window.jobs.busy else flags.AllEvents)
+        calm = 0 if window.busy else calm + 1

@@ -1,0 +1,68 @@
+"""The Edit, View and Help menus."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from trajviz import __version__
+from trajviz.menus import add_action
+from trajviz.views import VIEWS
+from trajviz.widgets import theme
+
+if TYPE_CHECKING:
+    from trajviz.window import Window
+
+_CONTROLS = """\
+Click picks A; right-click or Shift-click picks B. X swaps them.
+Drag a point of A or B to move it.
+Drag to pan, or to orbit in 3D (Shift-drag pans there).
+The wheel zooms. Double-click or F shows everything.
+
+← and → go through the steps, and Space plays them.
+, and . move by one frame. Esc cancels the running job."""
+
+
+def fill_edit(window: "Window", menu: QMenu) -> None:
+    state = window.state
+    undo = add_action(menu, "&Undo", state.undo, QKeySequence.StandardKey.Undo)
+    redo = add_action(menu, "&Redo", state.redo, QKeySequence.StandardKey.Redo)
+    menu.addSeparator()
+    on_data = [
+        add_action(menu, "&Swap A and B", state.swap, "X"),
+        add_action(menu, "Clear S&election", lambda: state.select([]), "Ctrl+Shift+A"),
+    ]
+
+    def follow_history() -> None:
+        for action, verb, step in (undo, "&Undo", state.undo_label), (redo, "&Redo", state.redo_label):
+            action.setText(f"{verb} {step}".strip())
+            action.setEnabled(bool(step))
+        for action in on_data:
+            action.setEnabled(state.is_open)
+
+    state.history_changed.connect(follow_history)
+    follow_history()
+
+
+def fill_view(window: "Window", menu: QMenu) -> None:
+    for (name, title), key in zip(VIEWS.items(), "1234567890L"):
+        add_action(menu, title, partial(window.show_view, name), f"Ctrl+{key}")
+    menu.addSeparator()
+    themes = QActionGroup(menu)
+    for name in theme.THEMES:
+        action = themes.addAction(add_action(menu, f"{name.capitalize()} Theme", partial(_use_theme, name)))
+        action.setCheckable(True)
+        action.setChecked(name == theme.current().name)
+
+
+def _use_theme(name: str) -> None:
+    theme.apply(name, theme.current().zoom)
+    QSettings().setValue("theme", name)
+
+
+def fill_help(window: "Window", menu: QMenu) -> None:
+    add_action(menu, "&Mouse and Keys", lambda: QMessageBox.about(window, "Mouse and keys", _CONTROLS), "F1")
+    about = f"trajviz {__version__}\nAn explorer for trajectories and the methods that compare them.\nMIT licence."
+    add_action(menu, "&About", lambda: QMessageBox.about(window, "About trajviz", about))

@@ -1,0 +1,273 @@
+"""What every view shares: settings in, a background job, and an explanation on screen."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
+
+from trajviz.jobs import Jobs, error_text
+from trajviz.state import Section, State, measure_section
+from trajviz.widgets import pictures
+from trajviz.widgets.canvas.board import Board
+from trajviz.widgets.canvas.gestures import Drag, Pointer
+from trajviz.widgets.controls import Chips, Notice, column, holder, label, row
+from trajviz.widgets.player import Player
+from trajviz.widgets.readout import Readout
+from trajviz.widgets.settings_panel import MEASURE, Sections, SettingsPanel
+from trajviz_engine.core import text
+from trajviz_engine.core.errors import Cancelled, UnsuitableData
+from trajviz_engine.core.figures import Explanation, Step
+from trajviz_engine.samples.catalogue import SAMPLES
+
+_SIDEBAR_WIDTH = 292
+
+
+class View(QWidget):
+    """A subclass names its `sections` and builds a `request`; the rest is optional.
+
+    Its own widgets go into `tools` (above the figures), `split` (beside them), `below` (under the
+    player) or `extras` (in the sidebar). All that it remembers belongs in `state.settings`, so that
+    workspaces and lessons can restore it.
+    """
+
+    name: ClassVar[str]
+    modes: ClassVar[tuple[str, ...]] = ()
+    """Tabs within the view."""
+    uses_pair: ClassVar[bool] = True
+    uses_selection: ClassVar[bool] = False
+
+    pointer_moved = Signal(str)
+    presented = Signal()
+
+    def __init__(self, state: State, jobs: Jobs) -> None:
+        super().__init__()
+        self.state, self.jobs = state, jobs
+        self.explanation: Explanation | None = None
+        self.captioned = True
+        self._slot = jobs.slot(self.name.capitalize())
+        self._stale, self._live, self._refit = True, True, True
+        self._shown_topic: object = None
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._run)
+        self._build()
+        self.player.moved.connect(self._show_step)
+        self.board.hovered.connect(self._report_pointer)
+        self.board.dragged.connect(self._drag_point)
+        self.mode_chips.chosen.connect(lambda index: self.set_mode(self.modes[index]))
+        state.data_changed.connect(self._data_changed)
+        state.pair_changed.connect(self._pair_changed)
+        state.selection_changed.connect(self._selection_changed)
+        state.settings_changed.connect(self._settings_changed)
+        state.measures_changed.connect(self.refresh)
+        for keys, action in {
+            "Left": partial(self.player.step_by, -1),
+            "Right": partial(self.player.step_by, 1),
+            ",": partial(self.player.frame_by, -1),
+            ".": partial(self.player.frame_by, 1),
+            "Space": self.player.toggle,
+            "F": self.board.fit,
+        }.items():
+            QShortcut(QKeySequence(keys), self).activated.connect(action)
+
+    def _build(self) -> None:
+        self.board, self.player, self.readout = Board(), Player(), Readout()
+        self.settings, self.notice, self.mode_chips = SettingsPanel(self.state), Notice(), Chips()
+        self.title, self.caption = label(role="title"), label(wrap=True)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.title.setMinimumWidth(1)
+        self.tools, self.below, self.extras = row(), column(), column()
+        words = column(self.title, self.caption, spacing=1)
+        words.setContentsMargins(8, 0, 8, 0)
+        self.picture = holder(column(self.board, words, margin=4, spacing=2), "stage")
+        self.split = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.split.addWidget(self.picture)
+        self.split.setStretchFactor(0, 1)
+        self.toolbar = holder(row(self.mode_chips, None, self.tools))
+        self.toolbar.setContentsMargins(4, 2, 4, 0)
+        stage = column(self.toolbar, self.notice, self.split, self.player, self.below, margin=4, spacing=2)
+        stage.setStretch(2, 1)
+        self.sidebar = QScrollArea(widgetResizable=True, objectName="sidebar", minimumWidth=_SIDEBAR_WIDTH)
+        self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.sidebar.setWidget(
+            holder(column(self.settings, self.extras, self.readout, None, margin=10, spacing=14))
+        )
+        halves = QSplitter(handleWidth=1)
+        halves.addWidget(holder(stage, "stage"))
+        halves.addWidget(self.sidebar)
+        halves.setStretchFactor(0, 1)
+        halves.setSizes([1000, _SIDEBAR_WIDTH])
+        self.setLayout(row(halves))
+        self.player.hide()
+
+    # What a subclass defines
+
+    def sections(self) -> Sections:
+        """The forms to show now."""
+        return ()
+
+    def request(self) -> "partial[Explanation]":
+        """An engine call with the current inputs bound to it. It runs in a job, and is what scripts repeat."""
+        raise NotImplementedError
+
+    def present(self, explanation: Explanation | None) -> None:
+        """Update the view's own widgets for a new result, or clear them."""
+
+    def decorate(self, step: Step) -> Step:
+        """Add what needs no job, such as a highlight, to a step about to be drawn. See `redraw`."""
+        return step
+
+    def watches(self, key: str) -> bool:
+        """Whether a change of these settings calls for a new request."""
+        own = key in ("", "modes", "measure", self.name) or key.startswith(self.name + ".")
+        return own or any(section.key == key for section in self.shown_sections())
+
+    def topic(self) -> object:
+        """When this changes, the player starts at the explanation's opening step."""
+        return self.mode
+
+    # What it can use
+
+    @property
+    def mode(self) -> str:
+        chosen = self.state.settings.get("modes", {}).get(self.name)
+        return chosen if chosen in self.modes else next(iter(self.modes), "")
+
+    def set_mode(self, mode: str) -> None:
+        self.state.store("modes", **{self.name: mode})
+
+    @property
+    def busy(self) -> bool:
+        return self._soon.isActive() or self._slot.busy
+
+    def shown_sections(self) -> list[Section[Any]]:
+        return [
+            measure_section(self.state.measure_key) if each == MEASURE else each for each in self.sections()
+        ]
+
+    def refresh(self, live: bool = False) -> None:
+        """Ask again, now if the view is on screen or else when it comes there."""
+        self._stale = True
+        if not live:
+            self._live = False
+            self._slot.cancel()
+        if self.isVisible():
+            self._soon.start()
+
+    def redraw(self) -> None:
+        """Draw the current step again, through `decorate`."""
+        if self.explanation is not None:
+            self._show_step()
+
+    def save_picture(self, path: str | Path) -> None:
+        with self.board.as_vectors():
+            pictures.save_picture(self.picture, path)
+
+    def _run(self) -> None:
+        live, self._stale, self._live = self._live, False, True
+        self.mode_chips.show_choices(self.modes, self.modes.index(self.mode) if self.modes else 0)
+        self.toolbar.setVisible(bool(self.modes or self.tools.count()))
+        try:
+            self.settings.show_sections(self.sections())
+            request = self.request()
+        except Exception as error:
+            self._slot.cancel()
+            self._fail(error)
+            return
+        if self.explanation is None:
+            self.notice.hide()
+            self.title.setText("Working…")
+        self._slot.submit(request, partial(self._arrive, self.topic()), self._fail, live)
+
+    def _arrive(self, topic: object, explanation: Explanation) -> None:
+        opening = explanation.opening if topic != self._shown_topic or self.explanation is None else None
+        self.explanation, self._shown_topic = explanation, topic
+        self.notice.hide()
+        if self._refit or opening is not None:
+            self._refit = False
+            self.board.forget_zoom()
+        self.present(explanation)
+        self.player.load(explanation.steps, opening)
+        self.presented.emit()
+
+    def _show_step(self) -> None:
+        assert self.explanation is not None
+        step = self.decorate(self.player.step)
+        self.title.setText(step.title)
+        self.caption.setText(step.caption)
+        self.title.setVisible(self.captioned)
+        self.caption.setVisible(self.captioned)
+        self._steady_caption()
+        self.board.show_figures(step.figures)
+        self.readout.show_result(self.explanation, step)
+
+    def _steady_caption(self) -> None:
+        """Room for two lines, so that the figures do not jump when a caption wraps."""
+        self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
+
+    def _clear(self) -> None:
+        self.explanation = None
+        self.player.clear()
+        self.player.hide()
+        self.readout.hide()
+        self.board.show_figures([])
+        self.title.clear()
+        self.caption.clear()
+        self.present(None)
+
+    def _fail(self, error: Exception) -> None:
+        self._clear()
+        if isinstance(error, UnsuitableData) and (key := error.sample) in SAMPLES:
+            remedy = f"Open the sample “{SAMPLES[key].title}”"
+            self.notice.say(str(error), remedy, partial(self.state.sample_requested.emit, key))
+        elif isinstance(error, Cancelled):
+            self.notice.say(error_text(error), "Run again", self.refresh)
+        else:
+            self.notice.say(error_text(error))
+
+    def _data_changed(self) -> None:
+        self._clear()
+        self.refresh()
+
+    def _pair_changed(self, live: bool) -> None:
+        if self.uses_pair:
+            self._refit |= not live
+            self.refresh(live)
+
+    def _selection_changed(self) -> None:
+        if self.uses_selection:
+            self.refresh(live=True)
+
+    def _settings_changed(self, key: str) -> None:
+        if not self.isVisible() or self.watches(key):
+            self.refresh(live=key not in ("", "modes", "measure"))
+
+    def _drag_point(self, drag: Drag) -> None:
+        key, frame = drag.hit.layer.key, drag.figure.frame
+        if key in ("a", "b") and frame is not None:
+            position = frame.from_plane(drag.position[None])[0]
+            self.state.move_point("a" if key == "a" else "b", drag.hit.index, position, drag.gesture)
+
+    def _report_pointer(self, pointer: Pointer | None) -> None:
+        if pointer is None or len(pointer.position) == 3:
+            self.pointer_moved.emit("")
+        elif (frame := pointer.figure.frame) is not None and frame.centre is not None:
+            lon, lat = frame.from_plane(pointer.position[None])[0]
+            self.pointer_moved.emit(f"lon {lon:.5f}°, lat {lat:.5f}°".replace("-", "−"))
+        else:
+            figure, (x, y) = pointer.figure, pointer.position
+            self.pointer_moved.emit(
+                f"{figure.x} {text.quantity(x, figure.x_unit)}, {figure.y} {text.quantity(y, figure.y_unit)}"
+            )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._soon.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.busy:  # nobody is looking: leave the cores to the view that is on screen
+            self._soon.stop()
+            self._slot.cancel()
+            self._stale = True

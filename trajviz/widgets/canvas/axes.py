@@ -1,0 +1,82 @@
+"""An axis with round or named ticks and a plain-text title."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from trajviz.widgets import theme
+from trajviz.widgets.canvas import strokes
+from trajviz.widgets.canvas.scenery import axis_title, axis_unit, round_ticks, tick_texts
+from trajviz_engine.compiled import Floats
+
+_THICKNESS = {"left": 58, "bottom": 36}
+
+
+class Axis(pg.AxisItem):  # type: ignore[misc]
+    """It paints itself: pyqtgraph's painting reads titles as HTML, and takes milliseconds a frame."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self._described: tuple[str, str, Mapping[float, str] | None] = "", "", None
+        self._thickness = 0.0
+
+    def describe(self, name: str, unit: str, ticks: Mapping[float, str] | None, shown: bool) -> None:
+        """Axes are equally thick, so that plots line up, unless long names on the left need more."""
+        self._described = name, unit, ticks
+        longest = max(map(len, ticks.values())) if ticks and self.orientation == "left" else 0
+        thickness = (
+            max(_THICKNESS[self.orientation], min(26 + 6.4 * longest, 170)) * theme.current().zoom * shown
+        )
+        if thickness != self._thickness or not shown:
+            self._thickness = thickness
+            (self.setWidth if self.orientation == "left" else self.setHeight)(thickness)
+        self.update()
+
+    def ticks(self) -> tuple[Floats, list[str]]:
+        _, unit, named = self._described
+        low, high = self.range
+        if named is not None:
+            values = [value for value in sorted(named) if low <= value <= high]
+            return np.array(values), [named[value] for value in values]
+        pixels, spacing = (self.height(), 48) if self.orientation == "left" else (self.width(), 80)
+        round_values = round_ticks(low, high, pixels / (spacing * theme.current().zoom))
+        return round_values, tick_texts(round_values / axis_unit(unit, high - low)[1])
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(QPointF(), self.size()).adjusted(-20, -10, 20, 10)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        (low, high), colours = self.range, theme.current()
+        if not self._thickness or not high > low:
+            return
+        width, height, upright = self.width(), self.height(), self.orientation == "left"
+        painter.setPen(colours.colour("faint"))
+        painter.drawLine(QLineF(width, 0, width, height) if upright else QLineF(0, 0, width, 0))
+        painter.setFont(colours.font(11))
+        painter.setPen(colours.colour("muted"))
+        metrics, free_from = painter.fontMetrics(), -np.inf
+        for value, label in zip(*self.ticks()):
+            at = (value - low) / (high - low) * (height if upright else width)
+            room = metrics.height() - 3 if upright else metrics.horizontalAdvance(label) + 6
+            if at - room / 2 < free_from or (not upright and at + room / 2 > width + 14):
+                continue
+            free_from = at + room / 2
+            if upright:
+                label = metrics.elidedText(label, Qt.TextElideMode.ElideRight, int(width - 8))
+                strokes.text_at(painter, width - 5 - metrics.horizontalAdvance(label) / 2, height - at, label)
+            else:
+                strokes.text_at(painter, at, 10 * colours.zoom, label)
+        name, unit, _named = self._described
+        title = axis_title(name, axis_unit(unit, high - low)[0])
+        painter.setPen(colours.colour("ink"))
+        if upright:
+            painter.save()
+            painter.rotate(-90)
+            strokes.text_at(painter, -height / 2, 9 * colours.zoom, title)
+            painter.restore()
+        else:
+            strokes.text_at(painter, width / 2, 26 * colours.zoom, title)

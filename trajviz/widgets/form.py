@@ -1,0 +1,169 @@
+"""A live form, built from declared parameters."""
+
+import math
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSlider, QWidget
+
+from trajviz.widgets import theme
+from trajviz.widgets.controls import holder, label, plain_tip, row
+from trajviz_engine import Dataset, InputError
+from trajviz_engine.core.parameters import LENGTH, Parameters, Spec
+
+Change = Callable[[Any], None]
+
+_NOTCHES = 200
+
+
+def parse_number(text: str) -> float:
+    """A number as people type it, with a decimal point or comma."""
+    text = "".join(text.split()).replace("−", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise InputError(
+            f"{text} could be two numbers. Type {text.replace(',', '')} or {text.replace(',', '.')}."
+        )
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise InputError(f"{text!r} is not a number.") from None
+
+
+def choice_box() -> QComboBox:
+    box = QComboBox(minimumContentsLength=6, maxVisibleItems=20)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    return box
+
+
+class Editor:
+    """The controls of one parameter. They call `change` with a value, or with a function that may raise."""
+
+    def __init__(self, spec: Spec, data: Dataset, change: Change) -> None:
+        self.spec = spec
+        self.slider: QSlider | None = None
+        self._notches = _slider_values(spec, data)
+        self.control: QCheckBox | QComboBox | QLineEdit
+        if spec.kind is bool:
+            self.control = QCheckBox(spec.label)
+            self.control.toggled.connect(change)
+        elif spec.choices:
+            box = self.control = choice_box()
+            for choice in (None,) * spec.optional + spec.choices:
+                box.addItem(spec.unset if choice is None else choice.replace("_", " "), choice)
+            box.currentIndexChanged.connect(lambda: change(box.currentData()))
+        else:
+            line = self.control = QLineEdit(placeholderText=spec.unset if spec.optional else "")
+            line.editingFinished.connect(lambda: line.isModified() and change(lambda: self._typed(line)))
+        self.control.setAccessibleName(spec.label)
+        self.widget: QWidget = self.control
+        if self._notches:
+            self.slider = QSlider(Qt.Orientation.Horizontal, maximum=len(self._notches) - 1)
+            self.slider.valueChanged.connect(lambda notch: change(self._notches[notch]))
+            self.control.setFixedWidth(round(54 * theme.current().zoom))
+            self.widget = holder(row(self.slider, self.control))
+
+    def _typed(self, line: QLineEdit) -> Any:
+        line.setModified(False)
+        text = line.text().strip()
+        if self.spec.optional and text in ("", self.spec.unset):
+            return None
+        if self.spec.kind is tuple:
+            parts = re.split(r"[;\s]+|,\s+" if re.search(r"[;\s]", text) else ",", text.strip("()[]"))
+            return tuple(parse_number(part) for part in parts if part)
+        return text if self.spec.kind is str else parse_number(text)
+
+    def show_value(self, value: Any) -> None:
+        with QSignalBlocker(self.control):
+            if isinstance(self.control, QCheckBox):
+                self.control.setChecked(value)
+            elif isinstance(self.control, QComboBox):
+                self.control.setCurrentIndex(max(0, self.control.findData(value)))
+            elif not self.control.isModified():
+                parts = () if value is None else value if isinstance(value, tuple) else (value,)
+                self.control.setText(", ".join(p if isinstance(p, str) else f"{p:.10g}" for p in parts))
+                self.control.setCursorPosition(0)
+        if self.slider is not None and not self.slider.isSliderDown():
+            gaps = [0 if value is None else math.inf if n is None else abs(n - value) for n in self._notches]
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(gaps.index(min(gaps)))
+
+
+def _slider_values(spec: Spec, data: Dataset) -> list[float | None]:
+    """The round values that a slider steps through, after None if the parameter may be unset."""
+    if spec.kind not in (int, float):
+        return []
+    low, high = spec.slider or (spec.low, spec.high)
+    if spec.unit == LENGTH and spec.slider is None:
+        low, high = data.scale / 500, data.scale * 2
+    if low is None or high is None:
+        return []
+    if low > 0 and high / low >= 200:
+        values = [float(f"{low * (high / low) ** (k / _NOTCHES):.2g}") for k in range(_NOTCHES + 1)]
+    else:
+        step = 10.0 ** math.ceil(math.log10((high - low) / 500))
+        values = [
+            round(k * step, 12) for k in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
+        ]
+    unset: list[float | None] = [None] * spec.optional
+    return [*unset, *sorted({round(value) if spec.kind is int else value for value in values})]
+
+
+class Form(QWidget):
+    """`apply(name, value)` takes each change, and may refuse it with an `InputError`."""
+
+    def __init__(
+        self,
+        values: Parameters,
+        data: Dataset,
+        apply: Callable[[str, Any], object],
+        hidden: Collection[str] = (),
+    ) -> None:
+        super().__init__()
+        self.editors: dict[str, Editor] = {}
+        self.error = label(role="bad", wrap=True)
+        self._apply = apply
+        self._rows: dict[str, list[QWidget]] = {}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(5)
+        grid.setColumnMinimumWidth(0, 96)
+        grid.setColumnStretch(1, 1)
+        specs = [s for s in values.specs() if s.name not in hidden and (data.dims == 3 or not s.only_3d)]
+        for line, spec in enumerate(specs):
+            editor = self.editors[spec.name] = Editor(spec, data, self._changer(spec.name))
+            self._rows[spec.name] = [editor.widget]
+            if spec.kind is bool:
+                grid.addWidget(editor.widget, line, 0, 1, 2)
+            else:
+                unit = data.unit if spec.unit == LENGTH else spec.unit
+                name = label(f"{spec.label} ({unit})" if unit else spec.label, "small", wrap=True)
+                self._rows[spec.name].append(name)
+                grid.addWidget(name, line, 0)
+                grid.addWidget(editor.widget, line, 1)
+            for widget in self._rows[spec.name]:
+                widget.setToolTip(plain_tip(spec.help))
+        grid.addWidget(self.error, len(specs), 0, 1, 2)
+        self.show_values(values)
+
+    def _changer(self, name: str) -> Change:
+        def change(value: Any) -> None:
+            try:
+                self._apply(name, value() if callable(value) else value)
+                self.error.hide()
+            except InputError as error:
+                self.show_values(self._values)
+                self.error.setText(str(error))
+                self.error.show()
+
+        return change
+
+    def show_values(self, values: Parameters) -> None:
+        self._values = values
+        self.error.hide()
+        for name, editor in self.editors.items():
+            editor.show_value(getattr(values, name))
+            for widget in self._rows[name]:
+                widget.setVisible(editor.spec.when is None or bool(editor.spec.when(values)))
