@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from trajviz_engine.compiled import Flags, Floats, Ints, frozen
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, parallel_map
+from trajviz_engine.core.text import LAST_CLOCK_TIME
 from trajviz_engine.core.trajectory import (
     Trajectory,
     TrajectoryLike,
@@ -74,19 +75,21 @@ class Dataset:
     _derived: dict[Hashable, dict[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "points", frozen(self.points))
+        if len(self.offsets) < 2:
+            raise InputError("There are no trajectories.")
+        object.__setattr__(self, "points", as_points(self.points, "the data"))
         object.__setattr__(self, "offsets", frozen(self.offsets, np.int64))
         if self.times is not None:
             object.__setattr__(self, "times", None if np.isnan(self.times).all() else frozen(self.times))
-        if not len(self):
-            raise InputError("There are no trajectories.")
         # Kernels do not check bounds, so a layout that is off must never reach one.
         sizes = {len(part) for part in (self.points, self.times, self.point_table) if part is not None}
         if sizes != {self.offsets[-1]} or self.offsets[0] or self.counts.min() < 1:
             raise InputError("The offsets do not fit the points, or a trajectory is empty.")
+        if self.table.schema.get("id") != pl.String:
+            raise InputError("The table of attributes needs a text column named id.")
         if len(self.table) != len(self):
             raise InputError(f"There are {len(self)} trajectories, but {len(self.table)} rows of attributes.")
-        if fault := first_bad_point(as_points(self.points), self.geographic):
+        if fault := first_bad_point(self.points, self.geographic):
             track = int(np.searchsorted(self.offsets, fault[0], "right")) - 1
             name = self.table["id"][track]
             raise InputError(f"Point {fault[0] - self.offsets[track]} of trajectory {name!r} {fault[1]}.")
@@ -101,6 +104,8 @@ class Dataset:
         geographic: bool = False,
     ) -> "Dataset":
         """Build from (n, 2) or (n, 3) arrays, plain series, or trajectories."""
+        if isinstance(arrays, str) or not isinstance(arrays, Iterable):
+            raise InputError(f"Give a dataset or a list of arrays, not {arrays!r:.60}. tv.read opens files.")
         items = list(arrays)
         if not items:
             raise InputError("There are no trajectories.")
@@ -193,7 +198,7 @@ class Dataset:
         if self.times is None:
             return False
         known = self.source.clock
-        return bool(np.nanmax(self.times) > _FIRST_CLOCK_TIME) if known is None else known
+        return bool(_FIRST_CLOCK_TIME < np.nanmax(self.times) < LAST_CLOCK_TIME) if known is None else known
 
     @cached_property
     def steps(self) -> Floats:
@@ -216,21 +221,17 @@ class Dataset:
     def frame(self) -> Frame:
         return Frame.around(self.points, self.geographic)
 
-    @cached_property
+    # These two use the pool, so they must not be cached properties: on Python 3.11 those share one lock among
+    # all datasets, and a pool thread that waited for it would never get it.
+    @property
     def flat(self) -> Floats:
         """The points on `frame`'s plane."""
-        return self._mapped(self.frame.to_plane)
+        return self.derived(_flat) if self.geographic else self.points
 
-    @cached_property
+    @property
     def embedded(self) -> Floats:
         """The coordinates that distances are taken on: Earth-centred metres if geographic."""
-        return self._mapped(earth_centred)
-
-    def _mapped(self, project: Callable[[Floats], Floats]) -> Floats:
-        if not self.geographic:
-            return self.points
-        parts = chunks(len(self.points), _POINTS_A_CHUNK)
-        return frozen(np.concatenate(parallel_map(lambda rows: project(self.points[rows]), parts)))
+        return self.derived(_embedded) if self.geographic else self.points
 
     def derived(self, build: Callable[..., Derived], *arguments: Hashable, keep: int = 2) -> Derived:
         """`build(self, *arguments)`, remembered for the last `keep` arguments and freed with the data."""
@@ -252,9 +253,11 @@ class Dataset:
     def subset(self, which: ArrayLike) -> "Dataset":
         """The tracks at these positions, in that order, or those that a mask marks."""
         chosen = np.asarray(which)
-        tracks = np.arange(len(self))[chosen if chosen.size else []]
-        offsets = offsets_of(self.counts[tracks])
-        rows = np.repeat(self.offsets[tracks] - offsets[:-1], self.counts[tracks]) + np.arange(offsets[-1])
+        try:
+            tracks = np.arange(len(self))[chosen if chosen.size else []].ravel()
+        except IndexError as error:
+            raise InputError(f"Cannot take that subset of {len(self)} trajectories: {error}.") from None
+        rows, offsets = rows_of(self.offsets, tracks)
         return self.replace(
             points=self.points.take(rows, axis=0),
             offsets=offsets,
@@ -277,9 +280,29 @@ _derived_lock = threading.Lock()
 DatasetLike: TypeAlias = Dataset | Iterable[TrajectoryLike]
 
 
+def _flat(data: Dataset) -> Floats:
+    return _mapped(data.frame.to_plane, data.points)
+
+
+def _embedded(data: Dataset) -> Floats:
+    return _mapped(earth_centred, data.points)
+
+
+def _mapped(project: Callable[[Floats], Floats], points: Floats) -> Floats:
+    parts = chunks(len(points), _POINTS_A_CHUNK)
+    return frozen(np.concatenate(parallel_map(lambda rows: project(points[rows]), parts)))
+
+
 def as_dataset(data: DatasetLike) -> Dataset:
     return data if isinstance(data, Dataset) else Dataset.from_arrays(data)
 
 
 def offsets_of(counts: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def rows_of(offsets: Ints, tracks: Ints) -> tuple[Ints, Ints]:
+    """The positions of some tracks' points, and the offsets that cut those into the same tracks."""
+    counts = offsets[tracks + 1] - offsets[tracks]
+    own = offsets_of(counts)
+    return np.repeat(offsets[tracks] - own[:-1], counts) + np.arange(own[-1]), own

@@ -6,13 +6,13 @@ Long work calls `report`. Whoever wants to follow or stop it runs it inside `wit
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
 from typing import Self, TypeVar
 
-from trajviz_engine.core.errors import Cancelled
+from trajviz_engine.core.errors import Cancelled, InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,8 +50,14 @@ def report(share: float | None = None, text: str = "") -> None:
     watcher.share, watcher.text = share, text or watcher.text
     if watcher._on_report is not None:
         watcher._on_report(share, watcher.text)
-    if watcher.cancelled:
-        raise Cancelled
+    stop_if_cancelled()
+
+
+def stop_if_cancelled() -> None:
+    """Raise `Cancelled` if the work should stop. Unlike `report`, it also serves on the pool's threads."""
+    for watcher in (_watcher.get(), *getattr(_worker, "watchers", ())):
+        if watcher is not None and watcher.cancelled:
+            raise Cancelled
 
 
 @cache
@@ -59,32 +65,45 @@ def thread_count() -> int:
     """The usable cores, or `TRAJVIZ_THREADS`."""
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    return max(1, int(os.environ.get("TRAJVIZ_THREADS") or cores))
+    wanted = os.environ.get("TRAJVIZ_THREADS") or str(cores)
+    if not wanted.isdecimal():
+        raise InputError(f"TRAJVIZ_THREADS must be a whole number, not {wanted!r}.")
+    return max(1, int(wanted))
 
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), "trajviz", lambda: setattr(_worker, "pooled", True))
+    return ThreadPoolExecutor(thread_count(), "trajviz")
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Yield `work(item)` in order, with only a few items ahead of the consumer."""
-    if getattr(_worker, "pooled", False):  # waiting for the pool from inside it would deadlock
+    if hasattr(_worker, "watchers"):  # waiting for the pool from inside it would deadlock
         yield from map(work, items)
         return
     pending: deque[Future[Result]] = deque()
+    consumer = Progress()
+    watchers = _watcher.get(), consumer
+
+    def watched(item: Item) -> Result:
+        _worker.watchers = watchers
+        return work(item)
+
     try:
         for item in items:
-            pending.append(_pool().submit(work, item))
+            pending.append(_pool().submit(watched, item))
             if len(pending) > 4 * thread_count():
-                yield pending.popleft().result()
+                yield pending[0].result()
+                pending.popleft()
         while pending:
-            yield pending.popleft().result()
+            yield pending[0].result()
+            pending.popleft()
     finally:
+        consumer.cancel()
         wait([future for future in pending if not future.cancel()])
 
 

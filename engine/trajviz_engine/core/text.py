@@ -3,6 +3,7 @@
 import math
 from datetime import UTC, datetime, timedelta
 
+LAST_CLOCK_TIME = 5e10  # the year 3554
 _LARGER_UNITS = {"m": (1e3, "km"), "m²": (1e6, "km²")}
 
 
@@ -39,7 +40,7 @@ def length(value: float, unit: str, power: int = 1) -> str:
 
 
 def percent(share: float, decimals: int = 1) -> str:
-    return "undefined" if math.isnan(share) else f"{100 * share:,.{decimals}f} %".replace("-", "−")
+    return "undefined" if math.isnan(share) else f"{100 * share:z,.{decimals}f} %".replace("-", "−")
 
 
 def duration(seconds: float) -> str:
@@ -51,6 +52,8 @@ def duration(seconds: float) -> str:
 
 def clock_time(seconds: float) -> str:
     """Unix time as a UTC date and time."""
+    if not abs(seconds) < LAST_CLOCK_TIME:
+        return quantity(seconds, "s")
     return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"
 
 

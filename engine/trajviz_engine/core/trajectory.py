@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -21,7 +22,7 @@ def as_points(values: Any, name: str = "the trajectory") -> Floats:
         if np.iscomplexobj(values) or np.ma.is_masked(values):
             raise ValueError("it holds complex or masked values")
         points = np.asarray(values, np.float64, order="C")
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"Cannot read {name} as an array of numbers: {error}") from None
     if points.ndim == 1:
         points = points[:, None]
@@ -55,13 +56,15 @@ def checked_points(values: Any, name: str = "the trajectory", geographic: bool =
 
 
 def checked_times(values: Any, count: int, name: str) -> Floats:
-    """Seconds, one for each point and never falling. NumPy datetimes become Unix time."""
+    """Seconds, one for each point and never falling. Datetimes become Unix time; with no zone they are UTC."""
     try:
         given = np.asarray(values)
-        if given.dtype.kind == "M":
+        if given.ndim == 1 and given.size and all(isinstance(stamp, datetime) for stamp in given):
+            given = np.array([stamp.replace(tzinfo=stamp.tzinfo or UTC).timestamp() for stamp in given])
+        elif given.dtype.kind == "M":
             given = given - np.datetime64(0, "s")
         times = np.array(given / np.timedelta64(1, "s") if given.dtype.kind == "m" else given, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"Cannot read the times of {name} as seconds: {error}") from None
     if times.shape != (count,):
         raise InputError(f"There are {count} points in {name}, but {times.size} times.")

@@ -10,7 +10,7 @@ from trajviz_engine.geometry.spaces import GLOBE, Globe, Point, dot, minus, poin
 
 MEAN_RADIUS = 6_371_008.8
 _EQUATOR_RADIUS = 6_378_137.0
-_ECCENTRICITY_SQUARED = 6.69437999014e-3
+ECCENTRICITY_SQUARED = 6.69437999014e-3
 _CHORD_IS_GEODESIC = 10e3  # metres; they differ by a millimetre here
 
 
@@ -18,9 +18,9 @@ _CHORD_IS_GEODESIC = 10e3  # metres; they differ by a millimetre here
 def _centred(lon: float, lat: float, height: float) -> Point:
     lon, lat = math.radians(lon), math.radians(lat)
     sine = math.sin(lat)
-    normal = _EQUATOR_RADIUS / math.sqrt(1 - _ECCENTRICITY_SQUARED * sine * sine)
+    normal = _EQUATOR_RADIUS / math.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
     ring = (normal + height) * math.cos(lat)
-    return ring * math.cos(lon), ring * math.sin(lon), (normal * (1 - _ECCENTRICITY_SQUARED) + height) * sine
+    return ring * math.cos(lon), ring * math.sin(lon), (normal * (1 - ECCENTRICITY_SQUARED) + height) * sine
 
 
 @kernel
@@ -39,7 +39,7 @@ def earth_centred(points: Floats) -> Floats:
 
 @inlined
 def _lon_lat(p: Point) -> tuple[float, float]:
-    ring = math.hypot(p[0], p[1]) * (1 - _ECCENTRICITY_SQUARED)
+    ring = math.hypot(p[0], p[1]) * (1 - ECCENTRICITY_SQUARED)
     return math.degrees(math.atan2(p[1], p[0])), math.degrees(math.atan2(p[2], ring))
 
 

@@ -1,8 +1,13 @@
 """Evenly spaced points along a polyline."""
 
+import math
+
 import numpy as np
 
-from trajviz_engine.compiled import Floats, Ints, kernel
+from trajviz_engine.compiled import Floats, Ints, inlined, kernel
+from trajviz_engine.geometry.earth import ECCENTRICITY_SQUARED
+
+_STRAIGHT_SQUARED = 10e3**2  # below 10 km, shares of the chord and of the arc differ by under a millimetre
 
 
 @kernel
@@ -54,22 +59,40 @@ def evenly_spaced(points: Floats, count: int) -> Floats:
 
 @kernel
 def interpolate_on_globe(points: Floats, positions: Floats) -> Floats:
-    """As `interpolate` for Earth-centred points, lifted from the chord back to the ground."""
-    result = interpolate(points, positions)
+    """As `interpolate` for Earth-centred points: evenly along the arc, and on the ground."""
+    on_chords = positions.copy()
+    for k in range(len(positions)):
+        i = int(positions[k])
+        if positions[k] > i:
+            on_chords[k] = i + _share_of_chord(points, i, positions[k] - i)
+    result = interpolate(points, on_chords)
     for k in range(len(positions)):
         i = int(positions[k])
         share = positions[k] - i
         if share > 0:
-            wanted = _radius(points, i) * (1 - share) + _radius(points, i + 1) * share
-            lift = wanted / max(_radius(result, k), 1e-9)
+            wanted = _level(points, i) * (1 - share) + _level(points, i + 1) * share
+            lift = wanted / max(_level(result, k), 1e-300)
             for axis in range(3):
                 result[k, axis] *= lift
     return result
 
 
-@kernel
-def _radius(points: Floats, i: int) -> float:
-    return float(np.sqrt(points[i, 0] ** 2 + points[i, 1] ** 2 + points[i, 2] ** 2))
+@inlined
+def _share_of_chord(points: Floats, i: int, share_of_arc: float) -> float:
+    chord = across = 0.0
+    for axis in range(3):
+        chord += (points[i + 1, axis] - points[i, axis]) ** 2
+        across += (points[i + 1, axis] + points[i, axis]) ** 2
+    if chord < _STRAIGHT_SQUARED:
+        return share_of_arc
+    half_angle = math.atan2(math.sqrt(chord), math.sqrt(across))
+    return 0.5 + math.tan((2 * share_of_arc - 1) * half_angle) / (2 * math.tan(half_angle))
+
+
+@inlined
+def _level(points: Floats, i: int) -> float:
+    """The equatorial radius of the ellipsoid through a point, which is the same all over the ground."""
+    return math.sqrt(points[i, 0] ** 2 + points[i, 1] ** 2 + points[i, 2] ** 2 / (1 - ECCENTRICITY_SQUARED))
 
 
 @kernel

@@ -8,6 +8,9 @@ from trajviz_engine.compiled import Floats, kernel
 
 # A mirror must win by more than rounding, or flat and straight shapes would flip at random.
 _CLEARLY = 1 + 1e-12
+_TIE = 1e-12
+_NUDGE = 1e-4
+_PULL = 1e-8
 
 
 @kernel
@@ -31,16 +34,43 @@ def best_rotation(target: Floats, moving: Floats, mirror: bool, upright: bool) -
     `upright` turns 3D points about the z axis only.
     """
     cross = covariance(target, moving)
-    rotation, fit = _turn(cross, upright)
-    if mirror:
+    rotation, lead = _turn_or_mirror(cross, mirror, upright)
+    size = 0.0
+    for i in range(0, len(target), len(target) // 3 + 1):
+        for axis in range(target.shape[1]):
+            size += len(target) * (target[i, axis] ** 2 + moving[i, axis] ** 2)
+    if lead > _TIE * size:
+        return rotation
+    # Many rotations fit symmetric shapes alike, and rounding would pick one. Giving the early points a
+    # little more weight picks one that turns with the shapes.
+    nudged = cross.copy()
+    for i in range(len(target)):
+        for row in range(len(cross)):
+            for column in range(len(cross)):
+                nudged[row, column] += _NUDGE / (i + 1) * moving[i, row] * target[i, column]
+    picked = _turn_or_mirror(nudged, mirror, upright)[0]
+    # The weights have bent it a little: take the best unweighted fit that is nearest to it.
+    for row in range(len(cross)):
         for column in range(len(cross)):
-            cross[0, column] = -cross[0, column]
-        mirrored, mirrored_fit = _turn(cross, upright)
-        if mirrored_fit > fit * _CLEARLY:
-            for row in range(len(cross)):
-                mirrored[row, 0] = -mirrored[row, 0]
-            return mirrored
-    return rotation
+            cross[row, column] += _PULL * size * picked[column, row]
+    return _turn_or_mirror(cross, mirror, upright)[0]
+
+
+@kernel
+def _turn_or_mirror(cross: Floats, mirror: bool, upright: bool) -> tuple[Floats, float]:
+    """The best rotation, and by how much its fit leads that of another."""
+    rotation, fit, lead = _turn(cross, upright)
+    if not mirror:
+        return rotation, lead
+    flipped = cross.copy()
+    for column in range(len(cross)):
+        flipped[0, column] = -cross[0, column]
+    mirrored, mirrored_fit, mirrored_lead = _turn(flipped, upright)
+    if mirrored_fit <= fit * _CLEARLY:
+        return rotation, min(lead, fit - mirrored_fit)
+    for row in range(len(cross)):
+        mirrored[row, 0] = -mirrored[row, 0]
+    return mirrored, min(mirrored_lead, mirrored_fit - fit)
 
 
 @kernel
@@ -56,7 +86,7 @@ def rotated(points: Floats, rotation: Floats) -> Floats:
 
 
 @kernel
-def _turn(cross: Floats, upright: bool) -> tuple[Floats, float]:
+def _turn(cross: Floats, upright: bool) -> tuple[Floats, float, float]:
     if len(cross) == 3 and not upright:
         return _turn_freely(cross)
     cosine, sine = cross[0, 0] + cross[1, 1], cross[0, 1] - cross[1, 0]
@@ -65,11 +95,11 @@ def _turn(cross: Floats, upright: bool) -> tuple[Floats, float]:
     rotation[-1, -1] = 1.0
     cosine, sine = (cosine / fit, sine / fit) if fit else (1.0, 0.0)
     rotation[0, 0], rotation[0, 1], rotation[1, 0], rotation[1, 1] = cosine, -sine, sine, cosine
-    return rotation, fit
+    return rotation, fit, fit
 
 
 @kernel
-def _turn_freely(s: Floats) -> tuple[Floats, float]:
+def _turn_freely(s: Floats) -> tuple[Floats, float, float]:
     """Horn's method: the best quaternion is the leading eigenvector of a 4 × 4 matrix."""
     n = np.empty((4, 4))
     trace = s[0, 0] + s[1, 1] + s[2, 2]
@@ -82,7 +112,7 @@ def _turn_freely(s: Floats) -> tuple[Floats, float]:
     vectors = _diagonalise(n)
     best = 0
     for i in range(1, 4):
-        if n[i, i] > n[best, best]:
+        if n[i, i] > n[best, best] * _CLEARLY:
             best = i
     w, axis = vectors[0, best], (vectors[1, best], vectors[2, best], vectors[3, best])
     rotation = np.empty((3, 3))
@@ -91,7 +121,11 @@ def _turn_freely(s: Floats) -> tuple[Floats, float]:
         rotation[i, i] = 1 - 2 * (axis[j] ** 2 + axis[k] ** 2)
         rotation[j, k] = 2 * (axis[j] * axis[k] - w * axis[i])
         rotation[k, j] = 2 * (axis[j] * axis[k] + w * axis[i])
-    return rotation, n[best, best]
+    runner_up = -math.inf
+    for i in range(4):
+        if i != best:
+            runner_up = max(runner_up, n[i, i])
+    return rotation, n[best, best], n[best, best] - runner_up
 
 
 @kernel

@@ -13,7 +13,7 @@ from trajviz_engine.compiled.lanes import Lanes, every, least, magnitude, root, 
 Point: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 # Below 100 km a chord and its arc differ by less than 0.001 %, so the chord is taken.
-_NEAR_SQUARED = 100e3**2
+NEAR_SQUARED = 100e3**2
 # The series of arc / chord in powers of 1 − cos(half the central angle), highest first.
 _ARC_SERIES = tuple(float(term) for term in np.cumprod([1] + [k / (2 * k + 1) for k in range(1, 13)])[::-1])
 
@@ -45,21 +45,28 @@ def dot(space: "Space", p: Point, q: Point) -> Lanes:
     return total
 
 
-def _chord_squared(self: "Space", p: Point, q: Point) -> Lanes:
-    step = minus(p, q)
-    return dot(self, step, step)
-
-
-def _root_of_squared(self: "Space", p: Point, q: Point) -> Lanes:
-    return root(self.squared(p, q))
-
-
 @rule
-class Line(NamedTuple):
-    """Plain series."""
-
+class Plane(NamedTuple):
     curved: bool = False
-    squared = _chord_squared
+
+    def dims(self) -> int:
+        return 2
+
+    def squared(self, p: Point, q: Point) -> Lanes:
+        step = minus(p, q)
+        return dot(self, step, step)
+
+    def distance(self, p: Point, q: Point) -> Lanes:
+        return root(self.squared(p, q))
+
+
+class Volume(Plane):
+    def dims(self) -> int:
+        return 3
+
+
+class Line(Plane):
+    """Plain series."""
 
     def dims(self) -> int:
         return 1
@@ -68,14 +75,8 @@ class Line(NamedTuple):
         return magnitude(p[0] - q[0])
 
 
-@rule
-class Circle(NamedTuple):
+class Circle(Line):
     """Angles in [−π, π], compared the short way round."""
-
-    curved: bool = False
-
-    def dims(self) -> int:
-        return 1
 
     def distance(self, p: Point, q: Point) -> Lanes:
         direct = magnitude(p[0] - q[0])
@@ -87,26 +88,6 @@ class Circle(NamedTuple):
 
 
 @rule
-class Plane(NamedTuple):
-    curved: bool = False
-    squared = _chord_squared
-    distance = _root_of_squared
-
-    def dims(self) -> int:
-        return 2
-
-
-@rule
-class Volume(NamedTuple):
-    curved: bool = False
-    squared = _chord_squared
-    distance = _root_of_squared
-
-    def dims(self) -> int:
-        return 3
-
-
-@rule
 class Globe(NamedTuple):
     """Earth-centred metres on WGS 84, compared along the ground.
 
@@ -114,15 +95,17 @@ class Globe(NamedTuple):
     """
 
     curved: bool = True
-    distance = _root_of_squared
 
     def dims(self) -> int:
         return 3
 
+    def distance(self, p: Point, q: Point) -> Lanes:
+        return root(self.squared(p, q))
+
     def squared(self, p: Point, q: Point) -> Lanes:
         step = minus(p, q)
         chord = dot(self, step, step)
-        if every(chord < _NEAR_SQUARED):
+        if every(chord < NEAR_SQUARED):
             return chord
         middle = along(p, q, 1.0)
         across = dot(self, middle, middle)
@@ -130,10 +113,10 @@ class Globe(NamedTuple):
         stretch = sag * 0.0
         for term in _ARC_SERIES:
             stretch = stretch * sag + term
-        return where(chord < _NEAR_SQUARED, chord, chord * stretch * stretch)
+        return where(chord < NEAR_SQUARED, chord, chord * stretch * stretch)
 
 
-Space: TypeAlias = Line | Circle | Plane | Volume | Globe
+Space: TypeAlias = Plane | Globe
 
 FLAT: dict[int, Space] = {1: Line(), 2: Plane(), 3: Volume()}
 GLOBE = Globe()

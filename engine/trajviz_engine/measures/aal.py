@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen, kernel
-from trajviz_engine.core.dataset import Dataset
+from trajviz_engine.core.dataset import Dataset, offsets_of
 from trajviz_engine.core.parameters import parameter
+from trajviz_engine.core.progress import chunks, parallel_map
 from trajviz_engine.core.trajectory import TrajectoryLike
 from trajviz_engine.geometry.resampling import evenly_spaced
 from trajviz_engine.geometry.spaces import CIRCLE, FLAT, Space
@@ -134,8 +135,14 @@ class AAL(Elastic):
         return _compare(self.angle_space, self.corridor, first, second, self.recipe)
 
     def prepare(self, data: Dataset) -> Prepared:
-        angles, offsets = _all_series(on_plane(shapes_of(data), self.plane), data.offsets, self.recipe)
-        return Prepared(frozen(angles), frozen(offsets, np.int64), self.angle_space)
+        points = on_plane(shapes_of(data), self.plane)
+
+        def series(tracks: slice) -> tuple[Floats, Ints]:
+            angles, ends = _all_series(points, data.offsets[tracks.start : tracks.stop + 1], self.recipe)
+            return angles, np.diff(ends)
+
+        angles, counts = map(np.concatenate, zip(*parallel_map(series, chunks(len(data), 5000))))
+        return Prepared(frozen(angles), frozen(offsets_of(counts), np.int64), self.angle_space)
 
     def unit(self, data_unit: str) -> str:
         return "rad"

@@ -9,7 +9,7 @@ from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import LENGTH, REQUIRED, parameter
-from trajviz_engine.core.trajectory import Trajectory
+from trajviz_engine.core.trajectory import LARGEST_COORDINATE, Trajectory
 from trajviz_engine.geometry.spaces import Space
 from trajviz_engine.measures.elastic import Elastic, radius_parameter, window_parameter
 from trajviz_engine.measures.recurrences import (
@@ -68,7 +68,10 @@ class ERP(Elastic):
     title = "ERP"
 
     gap: tuple[float, ...] | None = parameter(
-        None, "The reference point, in the data's coordinates (lon, lat if geographic). The origin if unset."
+        None,
+        "The reference point, in the data's coordinates (lon, lat if geographic). The origin if unset.",
+        low=-LARGEST_COORDINATE,
+        high=LARGEST_COORDINATE,
     )
 
     def recurrence(self, space: Space) -> Recurrence:

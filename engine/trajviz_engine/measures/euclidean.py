@@ -6,21 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from trajviz_engine.compiled import Floats, kernel, rule
-from trajviz_engine.geometry.resampling import even_positions, interpolate, interpolate_on_globe, travelled
+from trajviz_engine.geometry.resampling import even_positions, interpolate, interpolate_on_globe
 from trajviz_engine.geometry.spaces import Space, point_at
 from trajviz_engine.measures.one_by_one import OneByOne, PairRule
 
 
 @kernel
-def common_positions(points: Floats, count: int) -> Floats:
+def common_positions(space: Space, points: Floats, count: int) -> Floats:
     """Where unequal tracks are resampled: at equal arc length, or equal index for a plain series."""
-    keys = np.arange(float(len(points))) if points.shape[1] == 1 else travelled(points)
+    keys = np.zeros(len(points))
+    for i in range(1, len(points)):
+        step = space.distance(point_at(space, points, i - 1), point_at(space, points, i))
+        keys[i] = keys[i - 1] + (1.0 if space.dims() == 1 else step)
     return even_positions(keys, count)
 
 
 @kernel
 def resampled(space: Space, points: Floats, count: int) -> Floats:
-    positions = common_positions(points, count)
+    positions = common_positions(space, points, count)
     return interpolate_on_globe(points, positions) if space.curved else interpolate(points, positions)
 
 

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from trajviz_engine.compiled import Floats, Ints
+from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
+from trajviz_engine.core.progress import stop_if_cancelled
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
 from trajviz_engine.measures.base import Measure, Prepared, space_of
 
@@ -32,7 +34,7 @@ class FunctionMeasure(Measure):
 
     def __call__(self, a: TrajectoryLike, b: TrajectoryLike) -> float:
         pair = Pair.of(a, b)
-        return self._checked(pair.flat_a, pair.flat_b, pair.a.id or "A", pair.b.id or "B")
+        return self._checked(frozen(pair.flat_a), frozen(pair.flat_b), pair.a.id or "A", pair.b.id or "B")
 
     def _checked(self, a: Floats, b: Floats, a_id: str, b_id: str) -> float:
         result = self.function(a, b)
@@ -52,10 +54,10 @@ class FunctionMeasure(Measure):
     ) -> Floats:
         assert isinstance(left, _Whole) and isinstance(right, _Whole)
         firsts, seconds = [left.data[i] for i in rows], [right.data[j] for j in columns]
-        if left.space.curved:
-            values = [self(a, b) for a in firsts for b in seconds]
-        else:
-            values = [self._checked(a.points, b.points, a.id, b.id) for a in firsts for b in seconds]
+        values = []
+        for a, b in product(firsts, seconds):
+            stop_if_cancelled()  # nothing says how long the function takes
+            values.append(self(a, b) if a.geographic else self._checked(a.points, b.points, a.id, b.id))
         return np.reshape(values, (len(rows), len(columns)))
 
     def effort(self, n: float, m: float) -> float:
@@ -75,5 +77,8 @@ def from_function(distance: PairFunction) -> Measure:
 
         def function(self, a: Floats, b: Floats) -> Any:
             return distance(a, b)
+
+        def __reduce__(self) -> tuple[Any, ...]:
+            return from_function, (distance,)
 
     return Wrapped()

@@ -17,67 +17,56 @@ Neighbours: TypeAlias = tuple[Lanes, Lanes, Lanes]
 Skips: TypeAlias = tuple[Lanes, Lanes]
 
 
-def _distance(self: "Recurrence", space: Space, p: Point, q: Point) -> Lanes:
-    return space.distance(p, q)
-
-
-def _squared(self: "Recurrence", space: Space, p: Point, q: Point) -> Lanes:
-    return space.squared(p, q)
-
-
-def _match(self: "CommonSubsequence | UnitEdits", space: Space, p: Point, q: Point) -> Lanes:
-    return where(space.squared(p, q) <= self.reach, 1.0, 0.0)
-
-
-def _never(self: "Recurrence", space: Space, p: Point) -> float:
-    return math.inf
-
-
-def _zero(self: "Recurrence", space: Space, p: Point, q: Point) -> float:
-    return 0.0
-
-
-def _cheapest_plus_cost(self: "Recurrence", cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
-    return cost + least(least(near[0], near[2]), near[1])
-
-
-def _as_it_is(self: "Recurrence", total: float, n: int, m: int) -> float:
-    return total
-
-
-def _root(self: "Recurrence", total: float, n: int, m: int) -> float:
-    return math.sqrt(total)
-
-
-def _square(self: "Recurrence", value: float, n: int, m: int) -> float:
-    return value * value
-
-
-def _no_bound(self: "Recurrence", value: float, n: int, m: int) -> float:
-    return math.inf
-
-
 @rule
-class SumOfDistances(NamedTuple):
+class Recurrence:
+    """DTW's recurrence, which the others vary. Each also derives from a NamedTuple of its constants."""
+
+    def cost(self, space: Space, p: Point, q: Point) -> Lanes:
+        return space.distance(p, q)
+
+    def skip(self, space: Space, p: Point) -> Lanes:
+        return math.inf
+
+    def corner(self, space: Space, p: Point, q: Point) -> Lanes:
+        return 0.0
+
+    def cell(self, cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
+        return cost + least(least(near[0], near[2]), near[1])
+
+    def finish(self, total: float, n: int, m: int) -> float:
+        return total
+
+    def bound(self, value: float, n: int, m: int) -> float:
+        return value
+
+
+class _NoConstants(NamedTuple):
+    placeholder: bool = False
+
+
+class _Rooted(NamedTuple):
+    rooted: bool = True
+
+
+class _Reach(NamedTuple):
+    reach: float
+
+
+class _Gap(NamedTuple):
+    x: float
+    y: float
+    z: float
+
+
+class SumOfDistances(_NoConstants, Recurrence):
     """DTW."""
 
-    placeholder: bool = False
-    cost = _distance
-    skip = _never
-    corner = _zero
-    cell = _cheapest_plus_cost
-    finish = bound = _as_it_is
 
-
-@rule
-class SumOfSquares(NamedTuple):
+class SumOfSquares(_Rooted, Recurrence):
     """DTW with the squared cost."""
 
-    rooted: bool = True
-    cost = _squared
-    skip = _never
-    corner = _zero
-    cell = _cheapest_plus_cost
+    def cost(self, space: Space, p: Point, q: Point) -> Lanes:
+        return space.squared(p, q)
 
     def finish(self, total: float, n: int, m: int) -> float:
         return math.sqrt(total) if self.rooted else total
@@ -86,14 +75,8 @@ class SumOfSquares(NamedTuple):
         return value * value if self.rooted else value
 
 
-@rule
-class HeavyDiagonal(NamedTuple):
+class HeavyDiagonal(_NoConstants, Recurrence):
     """DTW whose diagonal steps count twice, except the one into the first cell."""
-
-    placeholder: bool = False
-    cost = _distance
-    skip = _never
-    finish = bound = _as_it_is
 
     def cell(self, cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
         return cost + least(least(near[0], near[1]), near[2] + cost)
@@ -102,31 +85,31 @@ class HeavyDiagonal(NamedTuple):
         return 0.0 - space.distance(p, q)
 
 
-@rule
-class LongestLeash(NamedTuple):
+class LongestLeash(_NoConstants, Recurrence):
     """The discrete Fréchet distance, on squared distances until the end."""
 
-    placeholder: bool = False
-    cost = _squared
-    skip = _never
-    corner = _zero
-    finish = _root
-    bound = _square
+    def cost(self, space: Space, p: Point, q: Point) -> Lanes:
+        return space.squared(p, q)
+
+    def finish(self, total: float, n: int, m: int) -> float:
+        return math.sqrt(total)
+
+    def bound(self, value: float, n: int, m: int) -> float:
+        return value * value
 
     def cell(self, cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
         return most(cost, least(least(near[0], near[2]), near[1]))
 
 
-@rule
-class CommonSubsequence(NamedTuple):
+class _Matching(_Reach, Recurrence):
+    def cost(self, space: Space, p: Point, q: Point) -> Lanes:
+        return where(space.squared(p, q) <= self.reach, 1.0, 0.0)
+
+
+class CommonSubsequence(_Matching):
     """LCSS, with each match counted as −1."""
 
-    reach: float
-    cost = _match
-    corner = _zero
-    bound = _no_bound
-
-    def skip(self, space: Space, p: Point) -> float:
+    def skip(self, space: Space, p: Point) -> Lanes:
         return 0.0
 
     def cell(self, cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
@@ -135,16 +118,14 @@ class CommonSubsequence(NamedTuple):
     def finish(self, total: float, n: int, m: int) -> float:
         return 1 + total / min(n, m)
 
+    def bound(self, value: float, n: int, m: int) -> float:
+        return math.inf
 
-@rule
-class UnitEdits(NamedTuple):
+
+class UnitEdits(_Matching):
     """EDR."""
 
-    reach: float
-    cost = _match
-    corner = _zero
-
-    def skip(self, space: Space, p: Point) -> float:
+    def skip(self, space: Space, p: Point) -> Lanes:
         return 1.0
 
     def cell(self, cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
@@ -157,27 +138,14 @@ class UnitEdits(NamedTuple):
         return value * max(n, m)
 
 
-@rule
-class RealPenalty(NamedTuple):
+class RealPenalty(_Gap, Recurrence):
     """ERP; x, y, z is the gap point."""
-
-    x: float
-    y: float
-    z: float
-    cost = _distance
-    corner = _zero
-    finish = bound = _as_it_is
 
     def skip(self, space: Space, p: Point) -> Lanes:
         return space.distance(p, (self.x, self.y, self.z))
 
     def cell(self, cost: Lanes, near: Neighbours, skips: Skips) -> Lanes:
         return least(least(near[0] + skips[0], near[2] + cost), near[1] + skips[1])
-
-
-Recurrence: TypeAlias = (
-    SumOfDistances | SumOfSquares | HeavyDiagonal | LongestLeash | CommonSubsequence | UnitEdits | RealPenalty
-)
 
 
 def reach_of(eps: float) -> float:

@@ -11,7 +11,7 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import LENGTH, parameter
 from trajviz_engine.core.text import round_number
 from trajviz_engine.core.trajectory import Trajectory, TrajectoryLike
-from trajviz_engine.geometry.spaces import FLAT, Point, Space, dot, minus, point_at
+from trajviz_engine.geometry.spaces import FLAT, NEAR_SQUARED, Point, Space, dot, minus, point_at
 from trajviz_engine.measures.base import Prepared
 from trajviz_engine.measures.one_by_one import OneByOne, PairRule
 from trajviz_engine.measures.planar import PlaneName, on_plane, plane_parameter, suggest_plane
@@ -20,15 +20,24 @@ from trajviz_engine.measures.planar import PlaneName, on_plane, plane_parameter,
 @inlined
 def _area(space: Space, apex: Point, start: Point, end: Point) -> float:
     """From the cross product, as Heron's formula fails on thin triangles."""
-    u, v = minus(start, apex), minus(end, apex)
+    u, v = minus(apex, start), minus(end, start)
     z = u[0] * v[1] - u[1] * v[0]
     if space.dims() == 2:
         return float(abs(z) / 2)
-    x, y = u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2]
-    squared = x * x + y * y + z * z
-    if squared:  # on the globe the triangle's height is an arc, not a chord
-        squared *= space.squared(apex, start) / dot(space, u, u)
-    return math.sqrt(squared) / 2
+    # On the globe only the cross product's upward part is area on the ground.
+    upward = dot(space, (u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], z), start)
+    area = abs(upward) / (2 * math.sqrt(dot(space, start, start)))
+    if dot(space, u, u) + dot(space, v, v) > NEAR_SQUARED:
+        area *= _unrolling(space, start, apex) * _unrolling(space, start, end)
+    return float(area)
+
+
+@inlined
+def _unrolling(space: Space, start: Point, end: Point) -> float:
+    """A side's length on the ground over its length as seen from above its start."""
+    side = minus(end, start)
+    seen = dot(space, side, side) - dot(space, side, start) ** 2 / dot(space, start, start)
+    return math.sqrt(space.squared(start, end) / seen) if seen > 0 else 1.0
 
 
 @kernel
