@@ -1,0 +1,1 @@
+"""Whole datasets on a plane: projections, rasters, picking, playback and basemaps."""

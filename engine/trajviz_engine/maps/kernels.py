@@ -1,0 +1,130 @@
+"""The loops over every point: drawing lines into counts, toning counts, and finding the nearest line.
+
+A `camera` is a (2, 4) matrix from (x, y, z, 1) to pixels, in which pixel centres are whole numbers.
+A run is the rows from a start up to a stop; each row stands for the segment that ends at it.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trajviz_engine.compiled import Floats, inlined, kernel
+
+Sums: TypeAlias = NDArray[np.float32]
+Bytes: TypeAlias = NDArray[np.uint8]
+
+BORDER = 2
+"""Spare pixels on each side of a canvas, so that the inner loop needs no bounds."""
+_ONE = float(1 << 32)
+
+
+@inlined
+def _pixel(points: Floats, row: int, camera: Floats) -> tuple[float, float]:
+    x, y, z = points[row, 0], points[row, 1], points[row, 2] if points.shape[1] > 2 else 0.0
+    return (
+        camera[0, 0] * x + camera[0, 1] * y + camera[0, 2] * z + camera[0, 3],
+        camera[1, 0] * x + camera[1, 1] * y + camera[1, 2] * z + camera[1, 3],
+    )
+
+
+@inlined
+def _add(sums: Sums, channels: int, pixel: Any, weight: Any, ink: Any) -> None:
+    at = np.uint64(pixel) * np.uint64(channels)
+    sums[at] += weight
+    for channel in range(1, channels):
+        sums[at + np.uint64(channel)] += weight * ink[channel - 1]
+
+
+@inlined
+def _line(sums: Sums, channels: int, ink: Any, ends: Any, sizes: Any, strides: Any) -> None:
+    """Wu's line along its longer axis u: at each pixel centre that it passes, two pixels share its length."""
+    u0, v0, u1, v1 = ends
+    slope = (v1 - v0) / (u1 - u0)
+    low, high = max(min(u0, u1), 0.0), min(max(u0, u1), sizes[0])
+    if min(v0, v1) < -1 or max(v0, v1) > sizes[1]:
+        enters, leaves = u0 + (-1 - v0) / slope, u0 + (sizes[1] - v0) / slope
+        low, high = max(low, min(enters, leaves)), min(high, max(enters, leaves))
+    if not low < high:
+        return
+    first, stop = math.ceil(low), math.ceil(high)
+    start = v0 + (first - u0) * slope
+    # Rounding at far ends must not lead off the canvas.
+    if not (-1.5 < start < sizes[1] + 0.5 and -1.5 < start + (stop - first - 1) * slope < sizes[1] + 0.5):
+        return
+    weight = np.float32(math.sqrt(1 + slope * slope))
+    share = weight * np.float32(1 / _ONE)
+    v, step, along = np.int64((start + BORDER) * _ONE), np.int64(slope * _ONE), (first + BORDER) * strides[0]
+    for _ in range(stop - first):
+        pixel, upper = along + (v >> 32) * strides[1], np.float32(v & 0xFFFFFFFF) * share
+        _add(sums, channels, pixel, weight - upper, ink)
+        _add(sums, channels, pixel + strides[1], upper, ink)
+        v += step
+        along += strides[0]
+
+
+@inlined
+def _dot(sums: Sums, channels: int, ink: Any, x: float, y: float, stride: int) -> None:
+    column, row = int(x + BORDER), int(y + BORDER)
+    right, up = np.float32(x + BORDER - column), np.float32(y + BORDER - row)
+    pixel, one = row * stride + column, np.float32(1)
+    _add(sums, channels, pixel, (one - right) * (one - up), ink)
+    _add(sums, channels, pixel + 1, right * (one - up), ink)
+    _add(sums, channels, pixel + stride, (one - right) * up, ink)
+    _add(sums, channels, pixel + stride + 1, right * up, ink)
+
+
+@inlined
+def _draw(canvas: Sums, channels: int, lines: Any, runs: Any, camera: Floats, colours: Any) -> None:
+    (points, joined, dots_only), (starts, stops), (shades, inks) = lines, runs, colours
+    sums, stride = canvas.reshape(-1), canvas.shape[1]
+    width, height = float(stride - 2 * BORDER), float(canvas.shape[0] - 2 * BORDER)
+    for run in range(len(starts)):
+        x1, y1 = _pixel(points, max(starts[run] - 1, 0), camera)
+        for row in range(starts[run], stops[run]):
+            x0, y0 = x1, y1
+            x1, y1 = _pixel(points, row, camera)
+            shade = shades[row] if channels > 1 else 0
+            ink = inks[shade, 0], inks[shade, 1], inks[shade, 2]
+            if dots_only or not joined[row]:
+                if -1 < x1 < width and -1 < y1 < height:
+                    _dot(sums, channels, ink, x1, y1, stride)
+            elif (max(x0, x1) > -1) & (min(x0, x1) < width) & (max(y0, y1) > -1) & (min(y0, y1) < height):
+                flat = abs(x1 - x0) >= abs(y1 - y0)
+                ends = (x0, y0, x1, y1) if flat else (y0, x0, y1, x1)
+                sizes, strides = ((width, height), (1, stride)) if flat else ((height, width), (stride, 1))
+                _line(sums, channels, ink, ends, sizes, strides)
+
+
+@kernel
+def draw_counts(canvas: Sums, lines: Any, runs: Any, camera: Floats, colours: Any) -> None:
+    """Add to each pixel the length of line in it. A point that no line leads to adds 1."""
+    _draw(canvas, 1, lines, runs, camera, colours)
+
+
+@kernel
+def draw_inks(canvas: Sums, lines: Any, runs: Any, camera: Floats, colours: Any) -> None:
+    """As `draw_counts`, with three more channels for each row's ink times that length."""
+    _draw(canvas, 4, lines, runs, camera, colours)
+
+
+@kernel
+def nearest_row(lines: Any, runs: Any, camera: Floats, reach: float) -> tuple[int, float]:
+    """The row whose segment passes nearest to pixel (0, 0) and within reach, or −1; and its distance."""
+    (points, joined, dots_only), (starts, stops) = lines, runs
+    best = -1
+    for run in range(len(starts)):
+        x1, y1 = _pixel(points, max(starts[run] - 1, 0), camera)
+        for row in range(starts[run], stops[run]):
+            x0, y0 = x1, y1
+            x1, y1 = _pixel(points, row, camera)
+            if max(min(x0, x1), -max(x0, x1), min(y0, y1), -max(y0, y1)) > reach:
+                continue
+            dx, dy = x0 - x1, y0 - y1
+            squared = dx * dx + dy * dy if joined[row] and not dots_only else 0.0
+            back = min(max(-(x1 * dx + y1 * dy) / squared, 0.0), 1.0) if squared else 0.0
+            distance = math.sqrt((x1 + back * dx) ** 2 + (y1 + back * dy) ** 2)
+            if distance < reach:
+                best, reach = row, distance
+    return best, reach

@@ -1,0 +1,159 @@
+"""Many lines as one image: the length of line in each pixel first, and colour afterwards."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from trajviz_engine.compiled import Flags, Floats, Ints, frozen
+from trajviz_engine.core.dataset import Dataset
+from trajviz_engine.core.errors import InputError
+from trajviz_engine.core.progress import parallel_map, stop_if_cancelled, thread_count
+from trajviz_engine.maps import kernels
+from trajviz_engine.maps.kernels import BORDER, Bytes, Sums
+from trajviz_engine.maps.projection import map_joins, map_points
+
+Box: TypeAlias = tuple[float, float, float, float]
+"""Left, bottom, right, top."""
+Runs: TypeAlias = tuple[Ints, Ints]
+
+MOST_PIXELS = 36_000_000
+_ROWS_A_PIECE = 100_000
+_CANVAS_BYTES = 400e6  # for all threads together
+
+
+@dataclass(frozen=True)
+class Window:
+    """A box of the plane, and the pixels that it is drawn on.
+
+    For 3D points, `view` holds the two rows of the matrix that takes (x, y, z, 1) to that plane.
+    """
+
+    box: Box
+    width: int
+    height: int
+    view: tuple[tuple[float, ...], ...] = ((1, 0, 0, 0), (0, 1, 0, 0))
+
+    def __post_init__(self) -> None:
+        left, bottom, right, top = self.box
+        if not (0 < right - left < np.inf and 0 < top - bottom < np.inf):
+            raise InputError(f"The box {self.box} has no area; give left, bottom, right, top.")
+        if min(self.width, self.height) < 1 or self.width * self.height > MOST_PIXELS:
+            raise InputError(f"An image has 1 to {MOST_PIXELS:,} pixels, not {self.width} × {self.height}.")
+
+    @classmethod
+    def around(cls, corners: Floats, pixels: int, equal: bool = True) -> "Window":
+        """A little more than the box between two corners, with `pixels` along its longer side."""
+        low, high = corners[:, :2]
+        span = high - low
+        span = np.maximum(span, (span.max() if equal else span) / 8) * 1.12
+        span = np.where(span > np.abs(high) * 1e-12, span, np.maximum(np.abs(high) * 1e-6, 1.0))
+        width, height = np.ceil(span / span.max() * pixels) if equal else (pixels, pixels * 0.7)
+        (left, bottom), (right, top) = (low + high - span) / 2, (low + high + span) / 2
+        return cls((float(left), float(bottom), float(right), float(top)), int(width), int(height))
+
+    @property
+    def pixel(self) -> Floats:
+        """The width and the height of a pixel."""
+        return np.subtract(self.box[2:], self.box[:2]) / (self.width, self.height)
+
+    def camera(self, origin: Floats | None = None) -> Floats:
+        """From points to pixels, counted from a place on the plane: the first pixel's centre by default."""
+        matrix = np.array(self.view, np.float64)
+        matrix[:, 3] -= self.box[:2] + self.pixel / 2 if origin is None else origin
+        return frozen(matrix / self.pixel[:, None])
+
+    def seen(self, points: Floats) -> Floats:
+        """Points on the window's plane."""
+        matrix = np.array(self.view, np.float64)
+        return points @ matrix[:, : points.shape[1]].T + matrix[:, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """A dataset's points on a plane, and which of them have a line from the one before."""
+
+    points: Floats
+    offsets: Ints
+    joined: Flags
+    dots_only: bool = False
+
+    @classmethod
+    def of(cls, data: Dataset, dots_only: bool = False) -> "Lines":
+        return cls(map_points(data), data.offsets, map_joins(data), dots_only)
+
+    @property
+    def arrays(self) -> tuple[Floats, Flags, bool]:
+        return frozen(self.points), frozen(self.joined, np.bool_), self.dots_only
+
+    def pieces(self, tracks: Ints | None = None) -> list[Runs]:
+        """The rows of some tracks, or of all, in lots that each take a moment."""
+        if tracks is None:
+            starts = np.arange(0, len(self.points), _ROWS_A_PIECE)
+            stops = np.minimum(starts + _ROWS_A_PIECE, len(self.points))
+        else:
+            starts, stops = self.offsets[tracks], self.offsets[tracks + 1]
+        lots = (np.cumsum(stops - starts) - 1) // _ROWS_A_PIECE
+        cuts = np.flatnonzero(np.diff(lots)) + 1
+        return [
+            (frozen(first, np.int64), frozen(last, np.int64))
+            for first, last in zip(np.split(starts, cuts), np.split(stops, cuts))
+        ]
+
+
+def rasterise(
+    lines: Lines,
+    window: Window,
+    tracks: Ints | None = None,
+    shades: Bytes | None = None,
+    inks: Sums | None = None,
+    thickness: int = 1,
+) -> Sums:
+    """(rows, columns, channels), row 0 at the bottom. Channel 0 is the length of line in each pixel.
+
+    With a shade for each point and three numbers of ink for each of the 256 shades, three more channels
+    hold the sums of length times ink. Lines are `thickness` pixels wide.
+    """
+    pieces, camera = lines.pieces(tracks), window.camera()
+    if thickness % 2 == 0:  # an even box filter is off centre by half a pixel
+        camera = frozen(camera - [0, 0, 0, 0.5])
+    draw, channels = (kernels.draw_counts, 1) if shades is None else (kernels.draw_inks, 4)
+    colours = (
+        frozen(np.zeros(1) if shades is None else shades, np.uint8),
+        frozen(np.zeros((256, 3)) if inks is None else inks, np.float32),
+    )
+    shape = window.height + 2 * BORDER, window.width + 2 * BORDER, channels
+    queue = iter(pieces)
+
+    def work(_: int) -> Sums:
+        canvas = np.zeros(shape, np.float32)
+        for runs in queue:
+            stop_if_cancelled()
+            draw(canvas, lines.arrays, runs, camera, colours)
+        return canvas
+
+    room = int(_CANVAS_BYTES / (4 * np.prod(shape)))
+    total, *others = parallel_map(work, range(max(1, min(thread_count(), len(pieces) // 2, room))))
+    for other in others:
+        total += other
+    if thickness > 1:
+        total = _widened(_widened(total, thickness).swapaxes(0, 1), thickness).swapaxes(0, 1)
+        total /= 1 if lines.dots_only else thickness
+    return total[BORDER:-BORDER, BORDER:-BORDER]
+
+
+def _widened(sums: Sums, thickness: int) -> Sums:
+    """The sums over `thickness` neighbouring rows."""
+    wide = sums.copy(order="K")
+    for shift in range(1, thickness // 2 + 1):
+        wide[shift:] += sums[:-shift]
+        if 2 * shift < thickness:
+            wide[:-shift] += sums[shift:]
+    return wide
+
+
+def busy_count(counts: Sums) -> float:
+    """The count that a busy pixel has; the few that have more look the same."""
+    some = counts[:: len(counts) // 300 + 1, :: counts.shape[1] // 300 + 1]
+    inked = some[some > 0.3]
+    return max(float(np.quantile(inked, 0.995)), 4.0) if len(inked) else 4.0
