@@ -4,7 +4,7 @@ import signal
 import sys
 from typing import Any
 
-from PySide6.QtCore import QEventLoop, QSettings
+from PySide6.QtCore import QEventLoop, QSettings, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from trajviz.jobs import GuiThreadCollector
@@ -18,6 +18,7 @@ def application() -> QApplication:
     assert isinstance(app, QApplication)
     if app.findChild(GuiThreadCollector) is None:
         GuiThreadCollector(app)
+        qInstallMessageHandler(_print_qt_message)
         app.setOrganizationName("trajviz")
         app.setApplicationName("trajviz")
         # A compiling worker holds the GIL, and the window needs it back hundreds of times a frame.
@@ -25,6 +26,11 @@ def application() -> QApplication:
         theme.apply("light")
         app.setWindowIcon(theme.icon("trajviz"))
     return app
+
+
+def _print_qt_message(_kind: object, _context: object, message: str) -> None:
+    if not message.startswith("This plugin does not support"):  # the offscreen platform, on every resize
+        print(message, file=sys.stderr)
 
 
 def run(source: Any = None, **options: Any) -> int:

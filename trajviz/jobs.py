@@ -65,8 +65,8 @@ def error_text(error: Exception) -> str:
 class Slot:
     """Runs one request at a time. A replaced request is cancelled, and its result is never read."""
 
-    def __init__(self, jobs: "Jobs", title: str) -> None:
-        self.title = title
+    def __init__(self, jobs: "Jobs", title: str, writes: bool) -> None:
+        self.title, self.writes = title, writes
         self._jobs = jobs
         self._running: _Request | None = None
         self._waiting: _Request | None = None
@@ -142,9 +142,9 @@ class Jobs(QObject):
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
 
-    def slot(self, title: str) -> Slot:
-        """A new slot; `title` shows in the status bar while it works."""
-        return Slot(self, title)
+    def slot(self, title: str, writes: bool = False) -> Slot:
+        """A new slot; `title` shows in the status bar. One that `writes` a user's file outlives the window."""
+        return Slot(self, title, writes)
 
     @property
     def busy(self) -> bool:
@@ -168,7 +168,8 @@ class Jobs(QObject):
 
     def close(self) -> None:
         for slot in self._active:
-            slot.cancel()
+            if not slot.writes:
+                slot.cancel()
         self._timer.stop()
 
     def report_failure(self, error: Exception) -> None:

@@ -24,6 +24,12 @@ _UNDO_STEPS = 100
 _DEFAULT_MEASURE = "dtw"
 
 
+def ready(data: Dataset) -> Dataset:
+    """Compute, in a job, what the window then takes as instant."""
+    _ = data.flat, data.lengths, data.scale, data.has_clock
+    return data
+
+
 @dataclass(frozen=True, eq=False)
 class Pick:
     """A or B. `index` is its position in the dataset, or None if it was drawn or edited."""
@@ -43,16 +49,18 @@ class Document:
 
     @classmethod
     def of(cls, data: Dataset) -> Document:
-        """A sensible start on this data. Call it in a job: it computes what views then take as instant."""
+        """A sensible start on this data. Call it in a job."""
         from trajviz_engine.core.first_pair import first_pair
 
-        _ = data.flat, data.lengths, data.scale, data.has_clock
-        a, b = first_pair(data)
+        a, b = first_pair(ready(data))
         return cls(data, Pick(data[a], a), Pick(data[b], b))
 
     def with_attribute(self, name: str, values: Any) -> Document:
         """The same tracks and picks with one more attribute. Call it in a job."""
-        return dataclasses.replace(self, data=Document.of(self.data.with_attribute(name, values)).data)
+        data = self.data.with_attribute(name, values)
+        history = (*data.source.history, data.table[name])
+        data = data.replace(source=dataclasses.replace(data.source, history=history))
+        return dataclasses.replace(self, data=ready(data))
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,7 @@ class Section(Generic[Kind]):
     """Parameters that this view's form leaves out."""
 
 
-def measure_section(key: str) -> Section[Measure]:
+def measure_section(key: str) -> Section[Any]:
     kind = tv.MEASURES[key]
     return Section(f"measure.{key}", kind, kind.title)
 
@@ -211,12 +219,12 @@ class State(QObject):
             self.message.emit(f"{section.title} is back at its defaults: {error}")
             return kind.from_values(suggested)
 
-    def set(self, section: Section[Any], **changes: Any) -> None:
+    def set(self, section: Section[Any], /, **changes: Any) -> None:
         """Raises `InputError`, and changes nothing, if the values are not valid."""
         checked = self.get(section).replace(**changes).values()
         self.store(section.key, **{name: checked[name] for name in changes})
 
-    def store(self, key: str, **values: Any) -> None:
+    def store(self, key: str, /, **values: Any) -> None:
         """Keep plain values that belong to no form, such as a view's answers. They must suit JSON."""
         merged = self.settings.get(key, {}) | values
         if merged != self.settings.get(key):
@@ -235,7 +243,8 @@ class State(QObject):
     @property
     def measure(self) -> Measure:
         """The measure that Warp, Search, Compare and the Lab share."""
-        return self.get(measure_section(self.measure_key))
+        section: Section[Measure] = measure_section(self.measure_key)
+        return self.get(section)
 
     def choose_measure(self, key: str) -> None:
         self.store("measure", key=key)

@@ -55,7 +55,8 @@ class Window(QMainWindow):
         )
 
     def _build(self, view: str) -> None:
-        self.tabs = QTabBar(objectName="views", expanding=False, drawBase=False)
+        self.tabs = QTabBar(expanding=False, drawBase=False)
+        self.tabs.setObjectName("views")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for title in VIEWS.values():
             self.tabs.addTab(title)
@@ -149,12 +150,16 @@ class Window(QMainWindow):
         self.files.open([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.files.may_discard())
+        event.setAccepted(self.files.workspaces.may_close())
         if event.isAccepted():
-            self.jobs.close()
+            self._stop()
+
+    def _stop(self) -> None:
+        self.jobs.close()
+        self.files.workspaces.recovery.close()
 
     def shut_down(self) -> None:
         """Close without asking."""
-        self.jobs.close()
+        self._stop()
         self.hide()
         self.deleteLater()

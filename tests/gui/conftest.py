@@ -1,7 +1,7 @@
 import pytest
-from driver import Driver
 from PySide6.QtCore import QEvent, QSettings
 
+from driver import Driver
 from trajviz.app import application
 from trajviz.widgets import theme
 from trajviz.window import Window

@@ -54,8 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
             window.state.pick(a=data.position(arguments.pair[0]), b=data.position(arguments.pair[1]))
         view = window.view(arguments.view)
         _configure(view, arguments)
-        view.captioned = not arguments.no_caption
-        view.picture.setFixedSize(*arguments.size)
+        (view.board if arguments.no_caption else view.picture).setFixedSize(*arguments.size)
         window.show()
         app.settle(window)
         if view.explanation is None:
@@ -65,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
                 raise InputError(f"--step must be from 1 to {len(view.player.steps)} for this view.")
             view.player.go(arguments.step - 1)
             app.settle(window)
-        view.save_picture(arguments.output)
+        view.save_picture(arguments.output, not arguments.no_caption)
     finally:
         window.shut_down()
 

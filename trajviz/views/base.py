@@ -1,5 +1,7 @@
 """What every view shares: settings in, a background job, and an explanation on screen."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -37,6 +39,8 @@ class View(QWidget):
     modes: ClassVar[tuple[str, ...]] = ()
     """Tabs within the view."""
     uses_pair: ClassVar[bool] = True
+    refits: ClassVar[bool] = True
+    """Whether another pair resets the zoom."""
     uses_selection: ClassVar[bool] = False
 
     pointer_moved = Signal(str)
@@ -46,7 +50,8 @@ class View(QWidget):
         super().__init__()
         self.state, self.jobs = state, jobs
         self.explanation: Explanation | None = None
-        self.captioned = True
+        self.shown_request: partial[Explanation] | None = None
+        self._wanted_place: tuple[int | str, int | None] | None = None
         self._slot = jobs.slot(self.name.capitalize())
         self._stale, self._live, self._refit = True, True, True
         self._shown_topic: object = None
@@ -89,7 +94,9 @@ class View(QWidget):
         self.toolbar.setContentsMargins(4, 2, 4, 0)
         stage = column(self.toolbar, self.notice, self.split, self.player, self.below, margin=4, spacing=2)
         stage.setStretch(2, 1)
-        self.sidebar = QScrollArea(widgetResizable=True, objectName="sidebar", minimumWidth=_SIDEBAR_WIDTH)
+        self.sidebar = QScrollArea(widgetResizable=True)
+        self.sidebar.setObjectName("sidebar")
+        self.sidebar.setMinimumWidth(_SIDEBAR_WIDTH)
         self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sidebar.setWidget(
             holder(column(self.settings, self.extras, self.readout, None, margin=10, spacing=14))
@@ -156,14 +163,25 @@ class View(QWidget):
         if self.isVisible():
             self._soon.start()
 
+    def open_at(self, step: int | str, frame: int | None = None) -> None:
+        """Ask again, and show the result at this step, given by position or title."""
+        self._wanted_place = step, frame
+        self.refresh()
+
     def redraw(self) -> None:
         """Draw the current step again, through `decorate`."""
         if self.explanation is not None:
             self._show_step()
 
-    def save_picture(self, path: str | Path) -> None:
+    @contextmanager
+    def exporting(self, captioned: bool = True) -> Iterator[QWidget]:
+        """The widget to render into a file."""
         with self.board.as_vectors():
-            pictures.save_picture(self.picture, path)
+            yield self.picture if captioned else self.board
+
+    def save_picture(self, path: str | Path, captioned: bool = True) -> None:
+        with self.exporting(captioned) as picture:
+            pictures.save_picture(picture, path)
 
     def _run(self) -> None:
         live, self._stale, self._live = self._live, False, True
@@ -179,26 +197,39 @@ class View(QWidget):
         if self.explanation is None:
             self.notice.hide()
             self.title.setText("Working…")
-        self._slot.submit(request, partial(self._arrive, self.topic()), self._fail, live)
+        self._slot.submit(request, partial(self._arrive, self.topic(), request), self._fail, live)
 
-    def _arrive(self, topic: object, explanation: Explanation) -> None:
+    def _arrive(self, topic: object, request: "partial[Explanation]", explanation: Explanation) -> None:
         opening = explanation.opening if topic != self._shown_topic or self.explanation is None else None
-        self.explanation, self._shown_topic = explanation, topic
+        self.explanation, self._shown_topic, self.shown_request = explanation, topic, request
         self.notice.hide()
         if self._refit or opening is not None:
             self._refit = False
             self.board.forget_zoom()
+        for form in self.settings.forms.values():
+            form.show_chosen(explanation.chosen)
         self.present(explanation)
         self.player.load(explanation.steps, opening)
+        if self._wanted_place is not None and not self.busy:
+            (step, frame), self._wanted_place = self._wanted_place, None
+            titles = [each.title for each in explanation.steps]
+            self.player.go(
+                step
+                if isinstance(step, int)
+                else titles.index(step)
+                if step in titles
+                else self.player.index,
+                frame,
+            )
         self.presented.emit()
 
     def _show_step(self) -> None:
         assert self.explanation is not None
         step = self.decorate(self.player.step)
+        if step.counter:
+            self.player.counter.setText(f" {step.counter}")
         self.title.setText(step.title)
         self.caption.setText(step.caption)
-        self.title.setVisible(self.captioned)
-        self.caption.setVisible(self.captioned)
         self._steady_caption()
         self.board.show_figures(step.figures)
         self.readout.show_result(self.explanation, step)
@@ -208,7 +239,7 @@ class View(QWidget):
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
 
     def _clear(self) -> None:
-        self.explanation = None
+        self.explanation = self.shown_request = None
         self.player.clear()
         self.player.hide()
         self.readout.hide()
@@ -219,6 +250,7 @@ class View(QWidget):
 
     def _fail(self, error: Exception) -> None:
         self._clear()
+        self._wanted_place = None
         if isinstance(error, UnsuitableData) and (key := error.sample) in SAMPLES:
             remedy = f"Open the sample “{SAMPLES[key].title}”"
             self.notice.say(str(error), remedy, partial(self.state.sample_requested.emit, key))
@@ -233,7 +265,7 @@ class View(QWidget):
 
     def _pair_changed(self, live: bool) -> None:
         if self.uses_pair:
-            self._refit |= not live
+            self._refit |= self.refits and not live
             self.refresh(live)
 
     def _selection_changed(self) -> None:

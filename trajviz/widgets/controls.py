@@ -82,7 +82,8 @@ def _fill(layout: QBoxLayout, parts: Sequence[QWidget | QLayout | None], margin:
 
 
 def holder(layout: QLayout, name: str = "") -> QWidget:
-    widget = QWidget(objectName=name)
+    widget = QWidget()
+    widget.setObjectName(name)
     widget.setLayout(layout)
     return widget
 
@@ -144,15 +145,16 @@ class Chips(QWidget):
 
 
 class Notice(QFrame):
-    """A message in place, with perhaps one remedy."""
+    """A message in place, with its remedies as buttons."""
 
     def __init__(self, closable: bool = False) -> None:
-        super().__init__(objectName="notice")
+        super().__init__()
+        self.setObjectName("notice")
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._remedy: Callable[[], object] | None = None
-        self.remedy = button("", "", lambda: self._remedy and self._remedy())
-        layout = row(self.text, self.remedy, margin=7)
+        self.remedies: list[QPushButton] = []
+        self._buttons = row()
+        layout = row(self.text, self._buttons, margin=7)
         layout.setStretch(0, 1)
         if closable:
             layout.addWidget(IconButton("close", "Dismiss", self.hide))
@@ -161,7 +163,12 @@ class Notice(QFrame):
 
     def say(self, text: str, remedy: str = "", action: Callable[[], object] | None = None) -> None:
         self.text.setText(text)
-        self.remedy.setText(plain_action_text(remedy))
-        self.remedy.setVisible(bool(remedy))
-        self._remedy = action
+        while self.remedies:
+            discard(self.remedies.pop())
+        if action is not None:
+            self.offer(remedy, action)
         self.show()
+
+    def offer(self, remedy: str, action: Callable[[], object]) -> None:
+        self.remedies.append(button(plain_action_text(remedy), "", action))
+        self._buttons.addWidget(self.remedies[-1])

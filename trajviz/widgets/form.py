@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -13,7 +13,7 @@ from trajviz.widgets.controls import holder, label, plain_tip, row
 from trajviz_engine import Dataset, InputError
 from trajviz_engine.core.parameters import LENGTH, Parameters, Spec
 
-Change = Callable[[Any], None]
+Change = Callable[[Any], object]
 
 _NOTCHES = 200
 
@@ -55,12 +55,15 @@ class Editor:
                 box.addItem(spec.unset if choice is None else choice.replace("_", " "), choice)
             box.currentIndexChanged.connect(lambda: change(box.currentData()))
         else:
-            line = self.control = QLineEdit(placeholderText=spec.unset if spec.optional else "")
-            line.editingFinished.connect(lambda: line.isModified() and change(lambda: self._typed(line)))
+            line = self.control = QLineEdit()
+            line.editingFinished.connect(
+                lambda: change(lambda: self._typed(line)) if line.isModified() else None
+            )
         self.control.setAccessibleName(spec.label)
         self.widget: QWidget = self.control
         if self._notches:
-            self.slider = QSlider(Qt.Orientation.Horizontal, maximum=len(self._notches) - 1)
+            self.slider = QSlider(Qt.Orientation.Horizontal)
+            self.slider.setMaximum(len(self._notches) - 1)
             self.slider.valueChanged.connect(lambda notch: change(self._notches[notch]))
             self.control.setFixedWidth(round(54 * theme.current().zoom))
             self.widget = holder(row(self.slider, self.control))
@@ -75,20 +78,27 @@ class Editor:
             return tuple(parse_number(part) for part in parts if part)
         return text if self.spec.kind is str else parse_number(text)
 
-    def show_value(self, value: Any) -> None:
+    def show_value(self, value: Any, chosen: Any = None) -> None:
+        """`chosen` is what the engine took in place of None."""
         with QSignalBlocker(self.control):
             if isinstance(self.control, QCheckBox):
                 self.control.setChecked(value)
             elif isinstance(self.control, QComboBox):
                 self.control.setCurrentIndex(max(0, self.control.findData(value)))
             elif not self.control.isModified():
-                parts = () if value is None else value if isinstance(value, tuple) else (value,)
-                self.control.setText(", ".join(p if isinstance(p, str) else f"{p:.10g}" for p in parts))
+                self.control.setText(_as_text(value, 10))
+                self.control.setPlaceholderText(_as_text(chosen, 6) or self.spec.unset * self.spec.optional)
                 self.control.setCursorPosition(0)
         if self.slider is not None and not self.slider.isSliderDown():
+            value = chosen if value is None else value
             gaps = [0 if value is None else math.inf if n is None else abs(n - value) for n in self._notches]
             with QSignalBlocker(self.slider):
                 self.slider.setValue(gaps.index(min(gaps)))
+
+
+def _as_text(value: Any, digits: int) -> str:
+    parts = () if value is None else value if isinstance(value, tuple) else (value,)
+    return ", ".join(part if isinstance(part, str) else f"{part:.{digits}g}" for part in parts)
 
 
 def _slider_values(spec: Spec, data: Dataset) -> list[float | None]:
@@ -125,6 +135,7 @@ class Form(QWidget):
         self.editors: dict[str, Editor] = {}
         self.error = label(role="bad", wrap=True)
         self._apply = apply
+        self._chosen: Mapping[str, Any] = {}
         self._rows: dict[str, list[QWidget]] = {}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -160,10 +171,15 @@ class Form(QWidget):
 
         return change
 
+    def show_chosen(self, chosen: Mapping[str, Any]) -> None:
+        if chosen != self._chosen:
+            self._chosen = chosen
+            self.show_values(self._values)
+
     def show_values(self, values: Parameters) -> None:
         self._values = values
         self.error.hide()
         for name, editor in self.editors.items():
-            editor.show_value(getattr(values, name))
+            editor.show_value(getattr(values, name), self._chosen.get(name))
             for widget in self._rows[name]:
                 widget.setVisible(editor.spec.when is None or bool(editor.spec.when(values)))

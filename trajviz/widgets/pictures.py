@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from PySide6.QtCore import QMarginsF, QPoint, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
+from trajviz.widgets import theme
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.files import replacing
 
@@ -34,7 +35,7 @@ def save_picture(widget: QWidget, path: str | Path) -> None:
         if suffix == ".png" and not image_of(widget, 2).save(str(draft)):
             raise OSError("the image could not be saved")
         if suffix == ".svg":
-            drawing = QSvgGenerator()
+            drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the older profile cannot clip
             drawing.setFileName(str(draft))
             drawing.setTitle("trajviz")
             drawing.setResolution(_SCREEN_DPI)
@@ -42,6 +43,8 @@ def save_picture(widget: QWidget, path: str | Path) -> None:
             drawing.setViewBox(widget.rect())
             _draw(widget, drawing)
             del drawing  # closes the file
+            families = b'font-family="Inter"', b'font-family="Inter, Helvetica, Arial, sans-serif"'
+            draft.write_bytes(draft.read_bytes().replace(*families))
         if suffix == ".pdf":
             document = QPdfWriter(str(draft))
             document.setResolution(_SCREEN_DPI)
@@ -54,10 +57,15 @@ def save_picture(widget: QWidget, path: str | Path) -> None:
                 )
             )
             document.setPageMargins(QMarginsF())
-            _draw(widget, document)
+            # Qt would hand a printer one bitmap of the widget, so its drawing is recorded and replayed.
+            recording = QPicture()
+            _draw(widget, recording)
+            with QPainter(document) as painter:
+                painter.drawPicture(0, 0, recording)
             del document
 
 
 def _draw(widget: QWidget, device: QPaintDevice) -> None:
     with QPainter(device) as painter:
-        widget.render(painter, QPoint())
+        painter.fillRect(widget.rect(), theme.current().colour("paper"))
+        widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)

@@ -14,9 +14,9 @@ PAUSE_SECONDS = 1.6
 """How long playback rests on a finished step."""
 
 
-def animation_seconds(frames: int) -> float:
+def animation_seconds(step: Step) -> float:
     """A few frames go slowly enough to read; many fit a few seconds."""
-    return min(frames * 0.6, 4.0 if frames <= 120 else 10.0)
+    return step.seconds or min(step.frames * 0.6, 4.0 if step.frames <= 120 else 10.0)
 
 
 class Player(QWidget):
@@ -32,7 +32,8 @@ class Player(QWidget):
         self.next_button = IconButton("next", "Next step (→)", lambda: self.step_by(1))
         self.chips = Chips("chip")
         self.chips.chosen.connect(self.go)
-        self.slider = QSlider(Qt.Orientation.Horizontal, minimumWidth=70)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMinimumWidth(70)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider.setToolTip(plain_tip("Scrub through this step; , and . move one frame"))
         self.slider.valueChanged.connect(lambda frame: self.go(self.index, frame))
@@ -92,7 +93,7 @@ class Player(QWidget):
             if self.frame == frames - 1:
                 self._move(0 if frames == 1 and self.index == len(self.steps) - 1 else self.index, 0)
             frames = self.steps[self.index].frames
-            self._began = time.monotonic() - animation_seconds(frames) * self.frame / frames
+            self._began = time.monotonic() - animation_seconds(self.steps[self.index]) * self.frame / frames
             self._timer.start()
             self.play_button.show_icon("pause")
 
@@ -103,12 +104,12 @@ class Player(QWidget):
 
     def _tick(self) -> None:
         frames, elapsed = self.steps[self.index].frames, time.monotonic() - self._began
-        frame = min(frames - 1, int(elapsed / animation_seconds(frames) * frames))
+        frame = min(frames - 1, int(elapsed / animation_seconds(self.steps[self.index]) * frames))
         if frame != self.frame:
             self._move(self.index, frame)
         elif frame == frames - 1 and self.index == len(self.steps) - 1:
             self.pause()
-        elif elapsed > animation_seconds(frames) + PAUSE_SECONDS:
+        elif elapsed > animation_seconds(self.steps[self.index]) + PAUSE_SECONDS:
             self._began = time.monotonic()
             self._move(self.index + 1, 0)
 

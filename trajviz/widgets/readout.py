@@ -18,7 +18,9 @@ class Readout(QWidget):
         self.notes = label(role="note", wrap=True)
         self.facts: list[Fact] = []
         self._rows: list[tuple[QLabel, QLabel]] = []
-        self._grid = QGridLayout(horizontalSpacing=8, verticalSpacing=3)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(8)
+        self._grid.setVerticalSpacing(3)
         self._grid.setColumnStretch(0, 1)
         for selectable in self.value, self.formula:
             selectable.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -14,7 +14,8 @@ class Status(QStatusBar):
         self._jobs = jobs
         self.position = label(role="muted")
         self.job = label(role="muted")
-        self.progress = QProgressBar(textVisible=False, maximumWidth=140)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setMaximumWidth(140)
         self.cancel = button("Cancel", "Stop the running job", jobs.cancel_all, "Esc")
         self.cancel.setStyleSheet("padding: 1px 8px")
         self.running = holder(row(self.job, self.progress, self.cancel))

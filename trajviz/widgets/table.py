@@ -141,6 +141,10 @@ class Table(QTableView):
             self.setColumnWidth(column, min(width, 150))
         self._arrange()
 
+    def shown(self) -> pl.DataFrame:
+        """The rows as they are sorted and filtered."""
+        return self.rows.frame[self.rows.order]
+
     def keep(self, condition: pl.Expr | None) -> None:
         """Show only the rows that meet the condition."""
         self._kept = condition

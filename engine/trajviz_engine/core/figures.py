@@ -102,7 +102,8 @@ class Polygons(Layer):
 class Matrix(Layer):
     """An image. Row 0 lies at the bottom, and cells that are not finite are clear.
 
-    Its elements are numbered row by row. Without a scale, `values` is (rows, columns, 4) RGBA bytes.
+    Its elements are numbered row by row. Without a scale, `values` is bytes: (rows, columns, 4) RGBA, or
+    (rows, columns) opacities of the layer's colour.
     """
 
     values: NDArray[Any]
@@ -185,6 +186,11 @@ class Step:
     frame: Callable[[int], "Step"] | None = None
     """Builds frame 0 to `frames` − 1. It runs while the window paints, so it must be quick."""
 
+    seconds: float | None = None
+    """How long the frames take to play; a few seconds if None."""
+    counter: str = ""
+    """What the player shows in place of the frame's number, such as a time."""
+
     def at(self, frame: int) -> "Step":
         return self if self.frame is None or frame >= self.frames - 1 else self.frame(frame)
 
@@ -201,6 +207,10 @@ class Explanation:
     """What a reader must know about this result, such as a resampling or a known weakness."""
     opening: int = -1
     """The step to show first."""
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    """By name, the values taken for parameters that were left to be worked out. The form shows them."""
+    tables: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Polars frames by name: the numbers behind the figures, for export."""
     details: Any = field(default=None, repr=False)
     """The method's own result, for a view that adds tables or interaction."""
 

@@ -16,16 +16,18 @@ def first_pair(data: Dataset) -> tuple[int, int]:
     tracks = tracks[:: max(1, len(tracks) // _CANDIDATES)]
     rows = data.offsets[tracks, None] + np.linspace(0, data.counts[tracks] - 1, _PROBES, axis=1).astype(int)
     outlines = data.flat[rows]
+    # Tracks that lie moored for long spend most of their points, and of an animation, in one place.
+    strides = np.linalg.norm(np.diff(outlines, axis=1), axis=2)
+    idleness = (strides < 0.15 * strides.mean(axis=1, keepdims=True)).mean(axis=1)
     extents = np.linalg.norm(np.ptp(outlines, axis=1), axis=1)
     # Large but not outlandish, and without the many laps that make a figure unreadable.
     typical = np.argsort(extents, kind="stable")[len(tracks) // 2 : max(len(tracks) * 9 // 10, 2)]
     windings = data.lengths[tracks[typical]] / np.maximum(extents[typical], 1e-300)
     best, best_score = (0, 1), np.inf
-    for a in typical[
-        np.argsort(abs(windings - (2.2 if "label" in data.table.columns else 1.5)), kind="stable")[:40]
-    ]:
+    awkwardness = abs(windings - (2.2 if "label" in data.table.columns else 1.5)) + 5 * idleness[typical]
+    for a in typical[np.argsort(awkwardness, kind="stable")[:40]]:
         gaps = np.linalg.norm(outlines - outlines[a], axis=2).mean(axis=1) / max(extents[a], 1e-300)
-        scores = abs(gaps - 0.12)
+        scores = abs(gaps - 0.1) + idleness[a] + idleness
         if "label" in data.table.columns:
             scores += (
                 (data.table["label"][tracks] != data.table["label"][int(tracks[a])]).fill_null(0).to_numpy()

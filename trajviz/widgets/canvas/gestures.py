@@ -52,7 +52,7 @@ class GestureBox(pg.ViewBox):  # type: ignore[misc]
     def __init__(self, plot: "Plot") -> None:
         super().__init__(enableMenu=False)
         self.disableAutoRange()
-        self.ink: list[tuple[float, float, float]] = []
+        self.ink: list[tuple[float, ...]] = []
         self.held: Hit | None = None
         self._plot = plot
         self._start = np.zeros(2)
@@ -66,15 +66,16 @@ class GestureBox(pg.ViewBox):  # type: ignore[misc]
             event.button() == Qt.MouseButton.RightButton
             or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         )
-        self._plot.clicked.emit(self._plot.pointer_at(*event.pos(), other=bool(other)))
+        self._plot.clicked.emit(self._plot.pointer_at(event.pos().x(), event.pos().y(), bool(other)))
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         plot, event_at = self._plot, event.pos()
         left = event.button() == Qt.MouseButton.LeftButton and axis is None
         event.accept()
         if event.isStart() and left and not plot.drawing:
-            self.held = hit_at(plot.figure, plot.viewport, *event.buttonDownPos(), plot.draggable)
-            self._start = plot.viewport.position(*event.buttonDownPos())
+            x, y = event.buttonDownPos()
+            self.held = hit_at(plot.figure, plot.viewport, x, y, plot.draggable)
+            self._start = plot.viewport.position(x, y)
         if left and plot.drawing:
             self._draw(event)
         elif left and self.held is not None:

@@ -30,13 +30,13 @@ class Hit:
     def cell(self) -> tuple[int, int]:
         """The row and column, in a matrix."""
         assert isinstance(self.layer, Matrix)
-        return divmod(self.index, self.layer.values.shape[1])
+        return divmod(self.index, int(self.layer.values.shape[1]))
 
     @property
     def origin(self) -> Floats | None:
         layer = self.layer
         if isinstance(layer, Matrix) and layer.row_origins is not None and layer.column_origins is not None:
-            return np.fmin(layer.row_origins[self.cell[0]], layer.column_origins[self.cell[1]])
+            return np.asarray(np.fmin(layer.row_origins[self.cell[0]], layer.column_origins[self.cell[1]]))
         return None if layer.origins is None else layer.origins[self.index]
 
     @property
@@ -73,7 +73,7 @@ def _distances(layer: Layer, view: Viewport, pointer: Floats) -> Floats:
     steps, offsets = view.pixels(layer.ends) - starts, pointer - starts
     shares = np.clip((steps * offsets).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-9), 0, 1)
     misses = offsets - steps * shares[:, None]
-    return np.hypot(misses[:, 0], misses[:, 1]) + 4  # a point at a link's end wins over the link
+    return np.asarray(np.hypot(*misses.T)) + 4.0  # a point at a link's end wins over the link
 
 
 def _area_at(layer: Matrix | Polygons, view: Viewport, x: float, y: float) -> int | None:
@@ -107,6 +107,8 @@ def paint_focus(painter: QPainter, view: Viewport, figure: Figure, hit: Hit) -> 
             _light(painter, view, layer, np.array([hit.index]))
         elif focus is not None and layer.origins is not None:
             one_sided = bool(np.isnan(layer.origins[:1]).any() or np.isnan(focus).any())
+            if not one_sided and type(layer) is type(hit.layer) and hit.layer in figure.layers:
+                continue  # the element's neighbours share its ends, but are not what it came from
             nearest = one_sided and not isinstance(layer, Polygons) and _covers(layer.origins, focus)
             _light(painter, view, layer, related(layer.origins, focus, nearest))
 

@@ -79,7 +79,7 @@ def _dots(layer: Dots, painter: QPainter, view: Viewport) -> None:
 def _links(layer: Links, painter: QPainter, view: Viewport) -> None:
     starts, ends = view.pixels(layer.starts), view.pixels(layer.ends)
     widths = np.broadcast_to(np.round(np.multiply(layer.width, 4)) / 4, len(starts))
-    levels = np.zeros(len(starts))
+    levels = np.zeros(len(starts), np.uint8)
     if layer.scale is not None and layer.values is not None:
         levels = strokes.shades(layer.values, layer.scale) // 8
     # Links that look alike go in one call.
@@ -135,7 +135,11 @@ def _polygons(layer: Polygons, painter: QPainter, view: Viewport) -> None:
 def _image(layer: Matrix) -> QImage:
     colours = theme.current()
     if layer not in _images or _images[layer][0] != colours.name:
-        if layer.scale is None:
+        if layer.scale is None and layer.values.ndim == 2:
+            tints = np.array([(*colours.colour(layer.colour).toTuple()[:3], 0)] * 256, np.uint8)  # type: ignore[index]
+            tints[:, 3] = range(256)
+            rgba = tints.view(np.uint32)[layer.values[::-1], 0]
+        elif layer.scale is None:
             rgba = np.ascontiguousarray(layer.values[::-1])
         else:
             rgba = colours.ramp(layer.scale.palette).view(np.uint32)[
@@ -178,7 +182,9 @@ def _matrix(layer: Matrix, painter: QPainter, view: Viewport) -> None:
     painter.setOpacity(layer.opacity)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, layer.smooth or max(wide, high) < 0.9)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.drawImage(target, image, source)
+    painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+    # Qt's SVG writer ignores a source rectangle.
+    painter.drawImage(target, image if source.toRect() == image.rect() else image.copy(source.toRect()))
     painter.restore()
     zoom = theme.current().zoom
     if layer.cell_text is None or wide < 22 * zoom or high < 14 * zoom:
@@ -206,7 +212,7 @@ def _labels(layer: Labels, painter: QPainter, view: Viewport) -> None:
     pixels = view.pixels(layer.points) + np.multiply(layer.offset, (colours.zoom, -colours.zoom))
     painter.setFont(colours.font(11, bold=layer.badge))
     metrics = painter.fontMetrics()
-    for index in np.flatnonzero(strokes.in_view(view, pixels, pixels)):
+    for index in np.flatnonzero(strokes.in_view(view, pixels, pixels)).tolist():
         (x, y), text = pixels[index], layer.texts[index]
         size = metrics.size(0, text)
         height = size.height() + 3 * layer.badge

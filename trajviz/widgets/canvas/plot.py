@@ -70,6 +70,7 @@ class Plot(QWidget):
         self.legend = Legend()
         self.graphics = pg.GraphicsView(background=None)
         self.graphics.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.graphics.setCacheMode(self.graphics.CacheModeFlag.CacheNone)
         self.graphics.setStyleSheet("background: transparent")
         item = pg.PlotItem(viewBox=self.box, axisItems=self.axes, enableMenu=False)
         item.hideButtons()
@@ -97,7 +98,8 @@ class Plot(QWidget):
 
     def _stretch(self) -> Floats | float:
         if self._bounds.shape[1] == 3 and self.figure.kind == "chart":
-            return 1 / np.maximum(np.ptp(self._bounds, axis=0), 1e-300)
+            spans: Floats = np.ptp(self._bounds, axis=0)
+            return 1 / np.where(spans > 0, spans, 1.0)
         return 1.0
 
     def show_figure(self, figure: Figure) -> None:
@@ -176,7 +178,7 @@ class Plot(QWidget):
 
     def light(self, hit: hovering.Hit | None) -> None:
         if hit is not None or self._focus is not None:
-            self._focus = hit
+            self._focus, self._tip = hit, self._tip if hit else None
             self.overlay.update()
 
     def _pointer_moved(self, scene_position: QPointF) -> None:

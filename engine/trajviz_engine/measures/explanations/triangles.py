@@ -23,10 +23,11 @@ from trajviz_engine.core.figures import (
 )
 from trajviz_engine.core.pair_figures import pair_figure, space_figure
 from trajviz_engine.core.parameters import Parameters, parameter
-from trajviz_engine.core.trajectory import Pair, Trajectory, TrajectoryLike, as_trajectory
+from trajviz_engine.core.trajectory import Pair, TrajectoryLike, as_trajectory
 from trajviz_engine.measures.base import space_of
 from trajviz_engine.measures.planar import on_plane
 from trajviz_engine.measures.triangles import TD, divide, path_length
+from trajviz_engine.transforms.disturbances import Disturbance
 
 
 class Deletion(Parameters):
@@ -41,20 +42,14 @@ class Deletion(Parameters):
     seed: int = parameter(0, "Another seed deletes other points.", low=0, slider=(0, 50))
 
 
-def thinned(track: Trajectory, percent: float, seed: int) -> Trajectory:
-    """A larger share deletes the same points and more."""
-    inner = np.random.default_rng(seed).permutation(np.arange(1, len(track) - 1))
-    kept = np.delete(np.arange(len(track)), inner[: round(len(inner) * percent / 100)])
-    return track.replace(points=track.points[kept], times=None if track.times is None else track.times[kept])
-
-
 def explain_thinned(measure: TD, a: TrajectoryLike, b: TrajectoryLike, deletion: Deletion) -> Explanation:
     """TD's explanation after the deletion, with the value before it for comparison."""
     if not (deletion.from_a or deletion.from_b):
         return measure.explain(a, b)
     first, second = as_trajectory(a, "A"), as_trajectory(b, "B")
     pair = Pair.of(
-        thinned(first, deletion.from_a, deletion.seed), thinned(second, deletion.from_b, deletion.seed + 1)
+        Disturbance(drop=deletion.from_a, seed=deletion.seed).apply(first),
+        Disturbance(drop=deletion.from_b, seed=deletion.seed + 1).apply(second),
     )
     explanation = explain(measure, pair, editable=False)
     facts = [

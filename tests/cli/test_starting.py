@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from trajviz import __version__, system_libraries
+
+
+def run(*words, **environment):
+    kept = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
+    return subprocess.run(
+        [sys.executable, *map(str, words)], env=kept | environment, capture_output=True, text=True
+    )
+
+
+def test_help_loads_neither_qt_nor_the_engine():
+    done = run("-X", "importtime", "-m", "trajviz", "--help")
+    assert "destination" in done.stdout
+    assert not any(heavy in done.stderr for heavy in ("PySide6", "numpy", "numba"))
+
+
+def test_the_window_shows_before_the_engine_loads():
+    code = "import sys, trajviz.cli.open, trajviz.app; print({'numba', 'polars', 'scipy'} & set(sys.modules))"
+    assert run("-c", code).stdout == "set()\n"
+
+
+def test_version(command):
+    assert command("--version").out == f"trajviz {__version__}\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lacks Qt's libraries")
+def test_a_missing_library_names_the_command_that_installs_it(command, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setattr(system_libraries, "_loads", lambda library: "cursor" not in library)
+    monkeypatch.setattr("shutil.which", lambda _: None)
+    outcome = command()
+    assert outcome.status == 2
+    assert outcome.err.endswith("sudo apt-get install libxcb-cursor0\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_no_display_is_a_message_and_no_abort():
+    done = run("-m", "trajviz")
+    assert done.returncode == 2
+    assert done.stderr.startswith("trajviz: ")
+
+
+def test_render_needs_no_display(tmp_path):
+    words = ["-m", "trajviz", "render", "sample:ships", "--view", "triangles", "-o", tmp_path / "t.png"]
+    done = run(*words, "--size", 600, 400, "--set", "from_b=50", "--step", 2, "--theme", "dark")
+    assert (done.returncode, done.stderr) == (0, "")
+    picture = Image.open(tmp_path / "t.png")
+    assert picture.size == (1200, 800)
+    assert len(picture.getcolors(10**6)) > 200
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [(["-o", "t.bmp"], ".svg"), (["--set", "gama=1"], "gamma"), (["--pair", "1", "nobody"], "nobody")],
+)
+def test_render_refuses_bad_input(command, tmp_path, words, cause):
+    outcome = command("render", "sample:ships", "--view", "triangles", "-o", tmp_path / "t.png", *words)
+    assert outcome.status == 2
+    assert cause in outcome.err
+    assert not list(tmp_path.iterdir())
