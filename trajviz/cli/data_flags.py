@@ -2,14 +2,16 @@
 
 import argparse
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import trajviz_engine as tv
 from trajviz.cli.flags import add_parameters, given_values
 from trajviz.cli.output import progress_line
-from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.text import counted
 from trajviz_engine.io.options import ReadOptions
+
+if TYPE_CHECKING:  # the window imports this before it shows
+    from trajviz_engine.core.dataset import Dataset
 
 SAMPLE = "sample:"
 
@@ -32,8 +34,8 @@ def read_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return given_values(arguments, ReadOptions)
 
 
-def loaded(arguments: argparse.Namespace, name: str = "files", quiet: bool = False) -> Dataset:
-    """The data that a positional names. Unless `quiet`, rows left out are told on standard error."""
+def loaded(arguments: argparse.Namespace, name: str = "files", quiet: bool = False) -> "Dataset":
+    """The data that a positional names. Unless `quiet`, the reader's notes and losses go to standard error."""
     given = getattr(arguments, name)
     words = [given] if isinstance(given, str) else list(given)
     with progress_line():
@@ -42,6 +44,8 @@ def loaded(arguments: argparse.Namespace, name: str = "files", quiet: bool = Fal
                 raise tv.InputError("A built-in sample cannot be read together with other files.")
             return tv.sample(words[0].removeprefix(SAMPLE))
         data = tv.read(words, **read_options(arguments))
+    for note in () if quiet else data.source.notes:
+        print(f"trajviz: {note}", file=sys.stderr)
     if data.source.dropped and not quiet:
         reasons = ", ".join(f"{reason} ({rows:,})" for reason, rows in data.source.dropped.items())
         total = counted(sum(data.source.dropped.values()), "row")

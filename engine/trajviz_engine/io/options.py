@@ -1,6 +1,7 @@
 """What a user can tell the reader. Whatever is left open is worked out from the file."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from trajviz_engine.core.parameters import Parameters, parameter
 
@@ -39,7 +40,7 @@ class ReadOptions(Parameters):
     )
     interval: float | None = parameter(
         None,
-        "The time between points where a trajectory has a start time only, or none.",
+        "The time between points that have no times of their own, or between frames.",
         unit="s",
         positive=True,
     )
@@ -48,3 +49,19 @@ class ReadOptions(Parameters):
     header: int | None = parameter(None, "The line that holds the column names, or 0 if none does.", low=0)
     encoding: str | None = parameter(None, "The text encoding, such as cp1252.")
     layer: str | None = parameter(None, "The sheet of a workbook, or the layer of a GIS file.")
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        """Also takes what Python callers have at hand: lists of columns, numbers, CRS and zone objects."""
+        texts = {spec.name for spec in cls.specs() if spec.kind is str}
+
+        def text(value: Any) -> str:
+            return "+".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+        given = {name: value for name, value in keywords.items() if value is not None}
+        return cls.from_values(
+            {name: text(value) if name in texts else value for name, value in given.items()}
+        )
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values().items() if value is not None}

@@ -1,0 +1,176 @@
+"""Delimited text, read in blocks so that the whole file is never in memory as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO
+
+import polars as pl
+
+from trajviz_engine.core.errors import InputError
+from trajviz_engine.io import limits
+from trajviz_engine.io.files import File
+from trajviz_engine.io.formats import conventions
+from trajviz_engine.io.formats.layout import COMMENTS, HEAD_ROWS, Layout, find_layout, is_value
+from trajviz_engine.io.options import ReadOptions
+from trajviz_engine.io.problems import quoted, spelled
+from trajviz_engine.io.spreadsheets import unshielded
+from trajviz_engine.io.table import LINE, OWN, Batch, Log, column_names
+
+_BLOCK = 4 * limits.MEGABYTE
+_LONGEST_CELL = 100_000  # the csv module's own limit is not far above
+_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_SURPLUS = [OWN + "surplus", OWN + "more surplus"]
+
+
+def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
+    with file.text(options.encoding) as stream:
+        head = _whole_lines(stream).removeprefix("\ufeff")
+        lines = [line.rstrip("\n") for line in islice(io.StringIO(head), HEAD_ROWS)]
+        if conventions.is_geolife(file, lines):
+            separator, layout = ",", conventions.GEOLIFE
+        else:
+            separator = _separator(lines, options.separator)
+            layout = find_layout([_cells(line, separator) for line in lines], options.header)
+        log.guess(separator={"\t": "tab", " ": "space"}.get(separator, separator), header=layout.header)
+        # Where even the names are in quotes, spaces inside quotes are meant.
+        exact = (
+            bool(layout.header)
+            and lines[layout.header - 1].startswith('"')
+            and ' "' not in lines[layout.header - 1].replace('" "', "")
+        )
+        body = "".join(head.split("\n", layout.skip)[layout.skip :])
+        blocks = chain([body], iter(lambda: _whole_lines(stream), ""))
+        yield from conventions.recognised(
+            _tables(blocks, separator, layout, exact, log), file, layout, separator
+        )
+
+
+def _whole_lines(stream: IO[str]) -> str:
+    """The next block, which ends at the end of a line."""
+    block, rest = stream.read(_BLOCK), stream.readline(limits.LINE_BYTES + 1)
+    limits.require_at_most(len(rest), limits.LINE_BYTES, "characters in one line")
+    return block + rest
+
+
+def _separator(lines: list[str], given: str | None) -> str:
+    """The one that leaves the most characters in cells that are numbers, dates or geometries."""
+    if given is not None:
+        separator = _WORDS.get(given.lower(), given)
+        if len(separator.encode()) != 1 or separator in '"\n\r\0':
+            raise InputError(f"The separator must be one plain character, tab or space, not {quoted(given)}.")
+        return separator
+    some = [line for line in lines if line.strip() and not line.startswith(COMMENTS)][-20:]
+
+    def score(separator: str) -> float:
+        rows = [_cells(line, separator) for line in some if separator in line]
+        found = sum(len(cell) for row in rows if len(row) > 1 for cell in row if is_value(cell))
+        return found * {" ": 0.5, ",": 0.95}.get(separator, 1) + 0.01 * len(rows) * (separator != " ")
+
+    return max(",\t;| ", key=score)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if len(line) > _LONGEST_CELL:  # a long geometry; its two ends show the layout
+        line = line[: _LONGEST_CELL // 2] + line[-_LONGEST_CELL // 2 :]
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _tables(
+    blocks: Iterator[str], separator: str, layout: Layout, exact: bool, log: Log
+) -> Iterator[pl.DataFrame]:
+    line = layout.skip + 1
+    columns = column_names(unshielded(pl.Series(layout.columns)))
+    for text in blocks:
+        if separator == " ":
+            text = _single_spaced(text)
+        elif '"' in text and not exact:
+            text = text.replace(f'{separator} "', f'{separator}"')
+        # A quote that opens no cell, as in 40°42'38"N, is a character like any other.
+        quoting = '"' in text and (text.startswith('"') or f'{separator}"' in text or '\n"' in text)
+        while (
+            quoting and text.count('"') % 2 and len(text) < limits.LINE_BYTES and (more := next(blocks, ""))
+        ):
+            text += more
+        rows = _parsed(text, separator, columns, quoting, line)
+        line += text.count("\n")
+        if not exact and (
+            text.startswith(" ")
+            or any(pad in text for pad in (f"{separator} ", f" {separator}", " \n", "\n "))
+        ):
+            rows = rows.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+        if "'" in text:
+            rows = rows.with_columns(unshielded(rows[name]) for name in columns)
+        if not exact:
+            rows = _without_comments(rows, columns, log)
+        yield _data_rows(rows, columns, not text.endswith("\n"), log)
+
+
+def _single_spaced(text: str) -> str:
+    if not any(gap in text for gap in ("\t", "  ", "\n ")) and not text.startswith(" "):
+        return text
+    return str(pl.Series([text]).str.replace_all(r"[ \t]+", " ").str.replace_all(r"(?m)^ ", "")[0])
+
+
+def _parsed(text: str, separator: str, columns: list[str], quoting: bool, line: int) -> pl.DataFrame:
+    schema = dict.fromkeys([*columns, *_SURPLUS], pl.String)
+    try:
+        rows = pl.read_csv(
+            # polars would unpack a block that happens to start like a compressed file.
+            ("\n" + text).encode(errors="replace"),
+            skip_lines=1,
+            has_header=False,
+            separator=separator,
+            quote_char='"' if quoting else None,
+            schema=schema,
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+            raise_if_empty=False,
+        )
+    except pl.exceptions.PolarsError:
+        cell = rf'(?:"(?:[^"]|"")*+"|[^"{re.escape(separator)}]*+)'
+        sound = re.compile(rf"{cell}(?:{re.escape(separator)}{cell})*+")
+        at = line + next((i for i, each in enumerate(text.split("\n")) if not sound.fullmatch(each)), 0)
+        raise InputError(
+            f"A quotation mark in line {at} is stray or never closed; is the file cut off there? "
+            f"If the columns are split wrongly, set {spelled('separator')}."
+        ) from None
+    rows = rows.with_row_index(LINE, line)
+    if quoting and len(rows) < text.count("\n"):
+        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
+        rows = rows.with_columns(pl.col(LINE) + breaks.cum_sum() - breaks)
+    return rows.with_columns(pl.col(pl.String).replace("", None)) if quoting and '""' in text else rows
+
+
+def _without_comments(rows: pl.DataFrame, columns: list[str], log: Log) -> pl.DataFrame:
+    """A # with a space after it starts a comment; an id such as #7 does not."""
+    first = rows[columns[0]]
+    if not first.str.starts_with("#").any():
+        return rows
+    alone = rows.select(pl.sum_horizontal(pl.col(pl.String).is_not_null()) == 1).to_series()
+    return log.without(rows, first.str.contains(r"^#( |$)") | (first.str.starts_with("#") & alone), "comment")
+
+
+def _data_rows(rows: pl.DataFrame, columns: list[str], open_ended: bool, log: Log) -> pl.DataFrame:
+    """Without blank rows, and rows whose cells cannot be trusted to be in their columns."""
+    if rows[columns[0]].null_count():
+        rows = rows.filter(pl.any_horizontal(pl.col(pl.String).is_not_null()))
+    surplus = rows[_SURPLUS[0]].is_not_null() | rows[_SURPLUS[1]].is_not_null()
+    rows = log.without(rows, surplus, "more cells than the other rows").drop(_SURPLUS)
+    if open_ended and len(rows) > 1 and _is_cut(rows[columns[-1]]):
+        log.drop("cut off at the end of the file", rows[LINE].tail(1))
+        return rows.head(-1)
+    return rows
+
+
+def _is_cut(last_cells: pl.Series) -> bool:
+    """Whether the last cell is missing where no other is, or clearly shorter than many others."""
+    others, last = last_cells.head(-1).str.len_bytes(), last_cells[-1]
+    if others.null_count():
+        return False
+    return last is None or (len(others) >= 20 and len(last) + 2 <= others.min() and "." in last_cells[-2])  # type: ignore[operator]

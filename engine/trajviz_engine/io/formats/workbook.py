@@ -1,0 +1,62 @@
+"""A sheet of an Excel or OpenDocument workbook."""
+
+import zipfile
+from collections.abc import Iterator
+
+import polars as pl
+
+from trajviz_engine.core.parameters import unknown_name
+from trajviz_engine.io import limits, names
+from trajviz_engine.io.files import ZIP_FAILURES, File, require_sound_archive
+from trajviz_engine.io.formats.conventions import known_from_names
+from trajviz_engine.io.formats.layout import HEAD_ROWS, Layout, find_layout
+from trajviz_engine.io.options import ReadOptions
+from trajviz_engine.io.problems import AmbiguousInput, NoTrajectories, parsing
+from trajviz_engine.io.table import LINE, Batch, Log, in_batches
+
+
+def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
+    import fastexcel
+
+    with (
+        file.on_disk(limits.DOCUMENT_BYTES) as path,
+        parsing("a workbook", fastexcel.FastExcelError, *ZIP_FAILURES),
+    ):
+        if file.start.startswith(b"PK"):
+            with zipfile.ZipFile(path) as archive:
+                require_sound_archive(archive, limits.DOCUMENT_BYTES)
+        book = fastexcel.read_excel(path.read_bytes())
+        if options.layer and options.layer not in book.sheet_names:
+            raise unknown_name("sheet", options.layer, book.sheet_names)
+        layouts: dict[str, Layout] = {}
+        for name in [options.layer] if options.layer else book.sheet_names:
+            head = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
+            cells = [[(cell or "").strip() for cell in row] for row in pl.DataFrame(head).rows()]
+            try:
+                layouts[name] = find_layout(cells, options.header)
+            except NoTrajectories:
+                continue
+        likely = [name for name, layout in layouts.items() if names.roles_named(layout.columns) >= 2] or list(
+            layouts
+        )
+        if not likely:
+            raise NoTrajectories("No sheet holds a table of numbers.")
+        if len(likely) > 1:
+            raise AmbiguousInput("Several sheets hold tables.", "layer", likely)
+        layout = layouts[likely[0]]
+        log.guess(layer=likely[0], header=layout.header)
+        # Read as text, numbers would be rounded to nine decimals.
+        sheet = book.load_sheet(likely[0], header_row=None, skip_rows=layout.skip, schema_sample_rows=None)
+        rows = pl.DataFrame(sheet)
+    rows = pl.DataFrame([_tidy(cells).alias(name) for name, cells in zip(layout.columns, rows)])
+    filled = rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series() if len(rows) else []
+    rows = rows.with_row_index(LINE, layout.skip + 1).filter(filled)
+    yield from in_batches(rows, known=known_from_names(layout.columns), named=bool(layout.header))
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    """A sheet has no whole numbers, and its text is often padded."""
+    if cells.dtype == pl.String:
+        return cells.str.strip_chars().replace("", None)
+    whole = cells.dtype.is_float() and ((cells == cells.floor()) & (cells.abs() < 2**53)).all()
+    return cells.cast(pl.Int64) if whole else cells

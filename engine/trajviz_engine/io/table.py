@@ -1,0 +1,115 @@
+"""What every format hands on: batches of rows, and a log of what was decided or left out."""
+
+import dataclasses
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from trajviz_engine.core.progress import report
+
+# The reader's own columns. No file's column is given a name that starts with this sign.
+OWN = "\x1f"
+FILE = OWN + "file"
+LINE = OWN + "line"
+"""The line or row in the file; in JSON and GIS files, the number of the feature."""
+PART = OWN + "part"
+"""Numbers the trajectories of a format that keeps them apart itself."""
+
+ROWS_A_BATCH = 250_000
+_EXAMPLES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive rows of a file, under the file's own column names, with `LINE`."""
+
+    rows: pl.DataFrame
+    known: Mapping[str, Any] = field(default_factory=dict)
+    """The options that the format itself settles."""
+    named: bool = True
+    """Whether the file names its columns."""
+    text: bool = False
+    """Whether the format has no types, so that numbers come as text."""
+    places: bool = False
+    """Whether the rows are places unless times or ids string them together."""
+
+    @property
+    def columns(self) -> list[str]:
+        return file_columns(self.rows)
+
+    def of_file(self, number: int) -> "Batch":
+        return dataclasses.replace(self, rows=self.rows.with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
+
+
+@dataclass
+class Log:
+    """Any thread may write to it."""
+
+    guesses: dict[str, Any] = field(default_factory=dict)
+    dropped: dict[str, int] = field(default_factory=dict)
+    lines: dict[str, list[int]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """The notes that are about a guess which could well be wrong."""
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def guess(self, **options: Any) -> None:
+        self.guesses = {name: value for name, value in options.items() if value is not None} | self.guesses
+
+    def note(self, text: str, doubt: bool = False) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+            if doubt:
+                self.doubts.append(text)
+
+    def drop(self, reason: str, lines: Sequence[int] | pl.Series) -> None:
+        if len(lines):
+            first = pl.Series(lines).unique().bottom_k(_EXAMPLES).to_list()
+            with self._lock:
+                self.dropped[reason] = self.dropped.get(reason, 0) + len(lines)
+                self.lines[reason] = sorted({*self.lines.get(reason, ()), *first})[:_EXAMPLES]
+
+    def without(self, rows: pl.DataFrame, bad: pl.Series, reason: str) -> pl.DataFrame:
+        """The rows that are not `bad`; the others are counted under the reason."""
+        if not bad.any():
+            return rows
+        self.drop(reason, rows[LINE].filter(bad))
+        return rows.filter(~bad.fill_null(False))
+
+
+def file_columns(rows: pl.DataFrame) -> list[str]:
+    return [name for name in rows.columns if not name.startswith(OWN)]
+
+
+def column_names(names: Iterable[object]) -> list[str]:
+    """Names that are neither empty nor repeated, and that polars does not take for a pattern."""
+    result: dict[str, None] = {}
+    for number, given in enumerate(names, 1):
+        name = "" if given is None else str(given).replace(OWN, "").strip()
+        if not name or name == "*" or (name.startswith("^") and name.endswith("$")):
+            name = f"column {number}"
+        result[unused(name, result)] = None
+    return list(result)
+
+
+def unused(name: str, taken: Any) -> str:
+    """`name`, or the first of `name_2`, `name_3`, … that is not among the taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate
+
+
+def numbered(rows: pl.DataFrame, first: int = 1) -> pl.DataFrame:
+    """A frame from a library, with usable names and `LINE`."""
+    return rows.rename(dict(zip(rows.columns, column_names(rows.columns)))).with_row_index(LINE, first)
+
+
+def in_batches(rows: pl.DataFrame, size: int = ROWS_A_BATCH, **details: Any) -> Iterator[Batch]:
+    for start in range(0, len(rows), size):
+        report(None)
+        yield Batch(rows.slice(start, size), **details)
