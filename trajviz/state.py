@@ -231,6 +231,11 @@ class State(QObject):
             self.settings[key] = merged
             self.settings_changed.emit(key)
 
+    def restore(self, settings: Mapping[str, Mapping[str, Any]]) -> None:
+        """Replace all settings."""
+        self.settings = {key: dict(values) for key, values in settings.items()}
+        self.settings_changed.emit("")
+
     def reset(self, key: str) -> None:
         if self.settings.pop(key, None) is not None:
             self.settings_changed.emit(key)

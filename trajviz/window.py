@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
 
 from trajviz.jobs import Jobs
@@ -97,6 +97,8 @@ class Window(QMainWindow):
             view.pointer_moved.connect(self.status.position.setText)
             view.sidebar.setVisible(not self._presenting)
             self._stack.addWidget(view)
+            if name == self.view_name:
+                self._load_view()
         return self.views[name]
 
     def hide_panels(self, hidden: bool) -> None:
@@ -111,6 +113,8 @@ class Window(QMainWindow):
         ):
             if part is not None:
                 part.setVisible(not hidden)
+        for view in self.views.values():
+            view.rescale()
 
     def _opened(self) -> None:
         self.setWindowTitle(f"{self.state.data.source.name.replace('[*]', '[*][*]')}[*] – trajviz")
@@ -132,11 +136,7 @@ class Window(QMainWindow):
             self.views[name].setFocus()
         elif self.state.is_open:  # its imports can take a second
             module = f"trajviz.views.{name}"
-            self._loader.submit(lambda: importlib.import_module(module), lambda _: self._add_view(name))
-
-    def _add_view(self, name: str) -> None:
-        self.view(name)
-        self._load_view()
+            self._loader.submit(lambda: importlib.import_module(module), lambda _: self.view(name))
 
     def _explain_emptiness(self) -> None:
         idle = "Open a file or a sample from the File menu, or drop a file here."
@@ -148,6 +148,10 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.files.open([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._presenting:
+            self.learn.presentation.trigger()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.files.workspaces.may_close())

@@ -93,4 +93,4 @@ def test_the_source_file_is_never_overwritten(app, save_as):
     app.window.files.exports.trajectories("all")
     app.settle()
     assert path.read_text() == "id,x,y\np,0,0\np,1,1\n"
-    assert "came from" in app.window.notice.text.text()
+    assert "never changed" in app.window.notice.text.text()

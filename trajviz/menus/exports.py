@@ -67,13 +67,13 @@ class Exports:
         return run
 
     def _ask(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
-        path = ask_save_path(self._window, title, name, kinds)
-        if (
-            path
-            and path.exists()
-            and any(Path(own).exists() and path.samefile(own) for own in self._state.data.source.paths)
-        ):
-            self._window.notice.say(f"{path.name} is the file that the data came from. Choose another name.")
+        from trajviz_engine.io.writing import require_not_source
+
+        try:
+            if path := ask_save_path(self._window, title, name, kinds):
+                require_not_source(path, self._state.data)
+        except tv.InputError as error:
+            self._window.notice.say(str(error))
             return None
         return path
 

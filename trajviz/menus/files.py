@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu
 import trajviz_engine as tv
 from trajviz.menus import add_action
 from trajviz.menus.exports import Exports
+from trajviz.menus.importing import Importer
 from trajviz.menus.workspaces import Workspaces, read_workspace
 from trajviz.state import Document
 from trajviz.widgets.controls import plain_action_text
@@ -31,9 +32,14 @@ class FileMenu:
     def __init__(self, window: "Window", menu: QMenu) -> None:
         self._window, self._state = window, window.state
         self._slot = window.jobs.slot("Reading")
+        self._importer = Importer(window, self._slot, self._loaded)
         self.workspaces = Workspaces(window)
         add_action(menu, "&Open…", partial(self._ask, self.open), _Key.Open)
         add_action(menu, "Open &Folder…", self._ask_folder)
+        with_options = partial(self._ask, lambda paths: self._importer.read(paths, {}, ask=True))
+        add_action(menu, "Open &with Options…", with_options, "Ctrl+Shift+O")
+        self._again = add_action(menu, "Change &Import Options…", self._read_again, "Ctrl+I")
+        self._again.setEnabled(False)
         samples = menu.addMenu("Open Sa&mple")
         for key, sample in SAMPLES.items():
             add_action(samples, sample.title, partial(self.open_sample, key)).setStatusTip(sample.description)
@@ -50,6 +56,7 @@ class FileMenu:
         self.exports = Exports(window, menu, self.workspaces)
         menu.addSeparator()
         add_action(menu, "&Quit", window.close, "Ctrl+Q")
+        self._state.opened.connect(self._opened)
         self._state.sample_requested.connect(self.open_sample)
         self.workspaces.used.connect(self._remember)
 
@@ -82,19 +89,26 @@ class FileMenu:
         elif only.lower().endswith(SUFFIX):
             self.workspaces.guard(partial(self._open_workspace, Path(only), False))
         else:
-            self.workspaces.guard(partial(self._load, lambda: tv.read(source, **(options or {}))))
+            self._importer.read(source, options or {})
 
     def open_sample(self, key: str) -> None:
-        self.workspaces.guard(partial(self._load, lambda: tv.sample(key)))
+        self._window.notice.hide()
+        self.workspaces.guard(
+            partial(self._slot.submit, lambda: Document.of(tv.sample(key)), self._state.open)
+        )
 
     def _open_workspace(self, path: Path, recovered: bool) -> None:
         self._window.notice.hide()
         restore = partial(self.workspaces.restore, path=path, recovered=recovered)
         self._slot.submit(partial(read_workspace, path), restore)
 
-    def _load(self, read: Callable[[], "tv.Dataset"]) -> None:
-        self._window.notice.hide()
-        self._slot.submit(lambda: Document.of(read()), self._loaded)
+    def _read_again(self) -> None:
+        source = self._state.data.source
+        self._importer.read(list(source.paths), source.options, ask=True)
+
+    def _opened(self) -> None:
+        paths = self._state.data.source.paths
+        self._again.setEnabled(bool(paths) and not paths[0].endswith(SUFFIX))
 
     def _loaded(self, document: Document) -> None:
         self._state.open(document)

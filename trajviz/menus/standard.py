@@ -1,5 +1,6 @@
 """The Edit, View and Help menus."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from trajviz.views import VIEWS
 from trajviz.widgets import theme
 
 if TYPE_CHECKING:
+    from trajviz.views.base import View
     from trajviz.window import Window
 
 _CONTROLS = """\
@@ -22,7 +24,10 @@ Drag to pan, or to orbit in 3D (Shift-drag pans there).
 The wheel zooms. Double-click or F shows everything.
 
 ← and → go through the steps, and Space plays them.
-, and . move by one frame. Esc cancels the running job."""
+, and . move by one frame. Esc cancels the running job.
+
+F5 starts or ends a presentation, and P shows or hides the parameters.
+Page Up and Page Down turn a lesson; so do ← and → in a presentation."""
 
 
 def fill_edit(window: "Window", menu: QMenu) -> None:
@@ -49,6 +54,24 @@ def fill_edit(window: "Window", menu: QMenu) -> None:
 def fill_view(window: "Window", menu: QMenu) -> None:
     for (name, title), key in zip(VIEWS.items(), "1234567890L"):
         add_action(menu, title, partial(window.show_view, name), f"Ctrl+{key}")
+    menu.addSeparator()
+
+    def on_view(command: Callable[["View"], object]) -> Callable[[], object]:
+        return lambda: (view := window.current_view) and command(view)
+
+    def stepper(steps: int) -> Callable[[], object]:
+        method = on_view(lambda view: view.player.step_by(steps))
+        return lambda: window.learn.turn(steps) if window.learn.leads else method()
+
+    add_action(menu, "Next Step", stepper(1), "Right")
+    add_action(menu, "Previous Step", stepper(-1), "Left")
+    add_action(menu, "Next Frame", on_view(lambda view: view.player.frame_by(1)), ".")
+    add_action(menu, "Previous Frame", on_view(lambda view: view.player.frame_by(-1)), ",")
+    add_action(menu, "Play or Pause", on_view(lambda view: view.player.toggle()), "Space")
+    add_action(menu, "Show Everything", on_view(lambda view: view.board.fit()), "F")
+    add_action(
+        menu, "Parameters", on_view(lambda view: view.sidebar.setVisible(view.sidebar.isHidden())), "P"
+    )
     menu.addSeparator()
     themes = QActionGroup(menu)
     for name in theme.THEMES:

@@ -71,6 +71,12 @@ class Workspaces(QObject):
         self.path, self._saved = None, self._marks()
         self._changed()
 
+    def nothing_to_lose(self, document: Document | None) -> None:
+        """The settings, and the document if one is given, came from a lesson and need no saving."""
+        if self.path is None and self._saved is not None:
+            self._saved = document or self._saved[0], self._marks()[1]
+            self._changed()
+
     def _changed(self, *_: object) -> None:
         self._window.setWindowModified(self.modified)
         if not self.recovery_timer.isActive():

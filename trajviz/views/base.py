@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
 
 from trajviz.jobs import Jobs, error_text
 from trajviz.state import Section, State, measure_section
-from trajviz.widgets import pictures
+from trajviz.widgets import pictures, theme
 from trajviz.widgets.canvas.board import Board
 from trajviz.widgets.canvas.gestures import Drag, Pointer
 from trajviz.widgets.controls import Chips, Notice, column, holder, label, row
@@ -51,7 +51,7 @@ class View(QWidget):
         self.state, self.jobs = state, jobs
         self.explanation: Explanation | None = None
         self.shown_request: partial[Explanation] | None = None
-        self._wanted_place: tuple[int | str, int | None] | None = None
+        self._wanted_place: tuple[int | str | None, int | None] | None = None
         self._slot = jobs.slot(self.name.capitalize())
         self._stale, self._live, self._refit = True, True, True
         self._shown_topic: object = None
@@ -67,15 +67,6 @@ class View(QWidget):
         state.selection_changed.connect(self._selection_changed)
         state.settings_changed.connect(self._settings_changed)
         state.measures_changed.connect(self.refresh)
-        for keys, action in {
-            "Left": partial(self.player.step_by, -1),
-            "Right": partial(self.player.step_by, 1),
-            ",": partial(self.player.frame_by, -1),
-            ".": partial(self.player.frame_by, 1),
-            "Space": self.player.toggle,
-            "F": self.board.fit,
-        }.items():
-            QShortcut(QKeySequence(keys), self).activated.connect(action)
 
     def _build(self) -> None:
         self.board, self.player, self.readout = Board(), Player(), Readout()
@@ -84,7 +75,9 @@ class View(QWidget):
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.title.setMinimumWidth(1)
         self.tools, self.below, self.extras = row(), column(), column()
-        words = column(self.title, self.caption, spacing=1)
+        self.result = label(role="title")
+        self.result.setMinimumWidth(1)
+        words = column(row(self.title, None, self.result), self.caption, spacing=1)
         words.setContentsMargins(8, 0, 8, 0)
         self.picture = holder(column(self.board, words, margin=4, spacing=2), "stage")
         self.split = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -96,12 +89,12 @@ class View(QWidget):
         stage.setStretch(2, 1)
         self.sidebar = QScrollArea(widgetResizable=True)
         self.sidebar.setObjectName("sidebar")
-        self.sidebar.setMinimumWidth(_SIDEBAR_WIDTH)
+        self.sidebar.setMinimumWidth(round(_SIDEBAR_WIDTH * theme.current().zoom))
         self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sidebar.setWidget(
             holder(column(self.settings, self.extras, self.readout, None, margin=10, spacing=14))
         )
-        halves = QSplitter(handleWidth=1)
+        halves = self._halves = QSplitter(handleWidth=1)
         halves.addWidget(holder(stage, "stage"))
         halves.addWidget(self.sidebar)
         halves.setStretchFactor(0, 1)
@@ -163,9 +156,16 @@ class View(QWidget):
         if self.isVisible():
             self._soon.start()
 
-    def open_at(self, step: int | str, frame: int | None = None) -> None:
-        """Ask again, and show the result at this step, given by position or title."""
+    def open_at(self, step: int | str | None, frame: int | None = None) -> None:
+        """Ask again, and show the result at this step, given by position or title, or else at its opening."""
         self._wanted_place = step, frame
+        self.refresh()
+
+    def rescale(self) -> None:
+        """Follow a change of the theme's zoom."""
+        width = round(_SIDEBAR_WIDTH * theme.current().zoom)
+        self.sidebar.setMinimumWidth(width)
+        self._halves.setSizes([self.width() - width, width])
         self.refresh()
 
     def redraw(self) -> None:
@@ -212,15 +212,9 @@ class View(QWidget):
         self.player.load(explanation.steps, opening)
         if self._wanted_place is not None and not self.busy:
             (step, frame), self._wanted_place = self._wanted_place, None
-            titles = [each.title for each in explanation.steps]
-            self.player.go(
-                step
-                if isinstance(step, int)
-                else titles.index(step)
-                if step in titles
-                else self.player.index,
-                frame,
-            )
+            places = {each.title: index for index, each in enumerate(explanation.steps)}
+            opening = explanation.opening % len(explanation.steps)
+            self.player.go(step if isinstance(step, int) else places.get(step or "", opening), frame)
         self.presented.emit()
 
     def _show_step(self) -> None:
@@ -229,6 +223,7 @@ class View(QWidget):
         if step.counter:
             self.player.counter.setText(f" {step.counter}")
         self.title.setText(step.title)
+        self.result.setText(f"{self.explanation.headline.name}: {self.explanation.headline.text}")
         self.caption.setText(step.caption)
         self._steady_caption()
         self.board.show_figures(step.figures)
@@ -244,8 +239,8 @@ class View(QWidget):
         self.player.hide()
         self.readout.hide()
         self.board.show_figures([])
-        self.title.clear()
-        self.caption.clear()
+        for words in self.title, self.result, self.caption:
+            words.clear()
         self.present(None)
 
     def _fail(self, error: Exception) -> None:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 from trajviz.jobs import Jobs
 from trajviz.state import State
 from trajviz.widgets.controls import IconButton, column, label, plain_tip, row
+from trajviz.widgets.summaries import contents, left_out
 from trajviz.widgets.table import Table
 from trajviz_engine import Dataset
 from trajviz_engine.core import text
@@ -97,22 +98,10 @@ class DataPanel(QWidget):
         data = self._state.data
         source = data.source
         self.name.setText(source.name)
-        kind = "lon, lat" if data.geographic else {1: "series"}.get(data.dims, f"{data.dims}D")
-        parts = [
-            text.counted(len(data), "trajectory", "trajectories"),
-            text.counted(len(data.points), "point"),
-            kind,
-        ]
-        parts += ["no times"] * (data.times is None) + ["synthetic"] * source.synthetic
-        if dropped := sum(source.dropped.values()):
-            parts.append(f"{text.counted(dropped, 'row')} left out")
-        self.summary.setText(" · ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts))
-        details = [
-            source.credit,
-            *source.notes,
-            *(f"{name}: {value}" for name, value in source.guesses.items()),
-        ]
-        details += [f"{count:,} left out: {reason}" for reason, count in source.dropped.items()]
+        dropped = sum(source.dropped.values())
+        self.summary.setText(contents(data) + f" · {text.counted(dropped, 'row')} left out" * bool(dropped))
+        guesses = [f"{name}: {value}" for name, value in source.guesses.items()]
+        details = [source.credit, *source.notes, *guesses, *left_out(data)]
         self.summary.setToolTip(plain_tip("\n".join(filter(None, details))))
         self.table.keep(None)
         self.table.show_frame(overview(data), {"duration": text.duration, "start (UTC)": text.clock_time})

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSlider, QWidget
 
 from trajviz.widgets import theme
@@ -38,10 +39,24 @@ def choice_box() -> QComboBox:
     return box
 
 
+class _KeepsItsKeys(QObject):
+    """A focused slider gets ← and →, and a check box Space, which are otherwise the player's."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        keys = (Qt.Key.Key_Left, Qt.Key.Key_Right) if isinstance(watched, QSlider) else (Qt.Key.Key_Space,)
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.key() in keys
+        ):
+            event.accept()
+        return False
+
+
 class Editor:
     """The controls of one parameter. They call `change` with a value, or with a function that may raise."""
 
-    def __init__(self, spec: Spec, data: Dataset, change: Change) -> None:
+    def __init__(self, spec: Spec, data: Dataset | None, change: Change) -> None:
         self.spec = spec
         self.slider: QSlider | None = None
         self._notches = _slider_values(spec, data)
@@ -67,6 +82,10 @@ class Editor:
             self.slider.valueChanged.connect(lambda notch: change(self._notches[notch]))
             self.control.setFixedWidth(round(54 * theme.current().zoom))
             self.widget = holder(row(self.slider, self.control))
+        for keyed in self.slider, self.control:
+            if isinstance(keyed, QSlider | QCheckBox):
+                keyed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+                keyed.installEventFilter(_KeepsItsKeys(keyed))
 
     def _typed(self, line: QLineEdit) -> Any:
         line.setModified(False)
@@ -84,6 +103,8 @@ class Editor:
             if isinstance(self.control, QCheckBox):
                 self.control.setChecked(value)
             elif isinstance(self.control, QComboBox):
+                if self.spec.optional:
+                    self.control.setItemText(0, self.spec.unset if chosen is None else f"auto: {chosen}")
                 self.control.setCurrentIndex(max(0, self.control.findData(value)))
             elif not self.control.isModified():
                 self.control.setText(_as_text(value, 10))
@@ -101,12 +122,12 @@ def _as_text(value: Any, digits: int) -> str:
     return ", ".join(part if isinstance(part, str) else f"{part:.{digits}g}" for part in parts)
 
 
-def _slider_values(spec: Spec, data: Dataset) -> list[float | None]:
+def _slider_values(spec: Spec, data: Dataset | None) -> list[float | None]:
     """The round values that a slider steps through, after None if the parameter may be unset."""
     if spec.kind not in (int, float):
         return []
     low, high = spec.slider or (spec.low, spec.high)
-    if spec.unit == LENGTH and spec.slider is None:
+    if spec.unit == LENGTH and spec.slider is None and data is not None:
         low, high = data.scale / 500, data.scale * 2
     if low is None or high is None:
         return []
@@ -127,7 +148,7 @@ class Form(QWidget):
     def __init__(
         self,
         values: Parameters,
-        data: Dataset,
+        data: Dataset | None,
         apply: Callable[[str, Any], object],
         hidden: Collection[str] = (),
     ) -> None:
@@ -142,14 +163,16 @@ class Form(QWidget):
         grid.setSpacing(5)
         grid.setColumnMinimumWidth(0, 96)
         grid.setColumnStretch(1, 1)
-        specs = [s for s in values.specs() if s.name not in hidden and (data.dims == 3 or not s.only_3d)]
+        specs = [
+            s for s in values.specs() if s.name not in hidden and (not s.only_3d or (data and data.dims == 3))
+        ]
         for line, spec in enumerate(specs):
             editor = self.editors[spec.name] = Editor(spec, data, self._changer(spec.name))
             self._rows[spec.name] = [editor.widget]
             if spec.kind is bool:
                 grid.addWidget(editor.widget, line, 0, 1, 2)
             else:
-                unit = data.unit if spec.unit == LENGTH else spec.unit
+                unit = data.unit if data and spec.unit == LENGTH else spec.unit
                 name = label(f"{spec.label} ({unit})" if unit else spec.label, "small", wrap=True)
                 self._rows[spec.name].append(name)
                 grid.addWidget(name, line, 0)

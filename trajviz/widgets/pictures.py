@@ -41,7 +41,7 @@ def save_picture(widget: QWidget, path: str | Path) -> None:
             drawing.setResolution(_SCREEN_DPI)
             drawing.setSize(widget.size())
             drawing.setViewBox(widget.rect())
-            _draw(widget, drawing)
+            _replay(widget, drawing)
             del drawing  # closes the file
             families = b'font-family="Inter"', b'font-family="Inter, Helvetica, Arial, sans-serif"'
             draft.write_bytes(draft.read_bytes().replace(*families))
@@ -57,12 +57,16 @@ def save_picture(widget: QWidget, path: str | Path) -> None:
                 )
             )
             document.setPageMargins(QMarginsF())
-            # Qt would hand a printer one bitmap of the widget, so its drawing is recorded and replayed.
-            recording = QPicture()
-            _draw(widget, recording)
-            with QPainter(document) as painter:
-                painter.drawPicture(0, 0, recording)
+            _replay(widget, document)
             del document
+
+
+def _replay(widget: QWidget, device: QPaintDevice) -> None:
+    """Drawn directly, a PDF gets one bitmap and an SVG gets its clipping wrong; a recording avoids both."""
+    recording = QPicture()
+    _draw(widget, recording)
+    with QPainter(device) as painter:
+        painter.drawPicture(0, 0, recording)
 
 
 def _draw(widget: QWidget, device: QPaintDevice) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Final, Literal, TypeAlias
 from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
 from trajviz.state import Section, State, measure_section
+from trajviz.widgets import theme
 from trajviz.widgets.controls import column, discard, holder, label, plain_tip, row
 from trajviz.widgets.form import Form, choice_box
 from trajviz_engine import MEASURES
@@ -38,6 +39,7 @@ class SettingsPanel(QWidget):
             state.data.scale,
             state.data.dims,
             state.data.unit,
+            theme.current().zoom,
         )
         if layout != self._built_for:
             self._built_for = layout

@@ -138,7 +138,7 @@ class Table(QTableView):
         for column, name in enumerate(frame.columns[:40]):
             texts = [name, *(self.rows.cell_text(row, column) for row in some)]
             width = max(map(self.fontMetrics().horizontalAdvance, texts)) + (16 if column else 32)
-            self.setColumnWidth(column, min(width, 150))
+            self.setColumnWidth(column, min(width, 180))
         self._arrange()
 
     def shown(self) -> pl.DataFrame:

@@ -57,9 +57,10 @@ def hit_at(
         if isinstance(layer, Matrix | Polygons):
             index = _area_at(layer, view, x, y)
             area = area if index is None else Hit(layer, index)
-        elif len(distances := np.nan_to_num(_distances(layer, view, np.array([x, y])), nan=np.inf)):
-            if distances.min() <= best_distance:
-                best, best_distance = Hit(layer, int(distances.argmin())), distances.min()
+            continue
+        distances = np.nan_to_num(_distances(layer, view, np.array([x, y])), nan=np.inf)
+        if len(distances) and distances.min() <= best_distance:
+            best, best_distance = Hit(layer, int(distances.argmin())), distances.min()
     return best or area
 
 

@@ -108,9 +108,8 @@ class Plot(QWidget):
         bounds = bounds_of(figure)
         if bounds.shape != self._bounds.shape:
             self.forget_zoom()
-        if self._fitted is None or self.box.held is None:
-            if self._fitted is None or not _still_serves(self._bounds, bounds, figure):
-                self._bounds = bounds
+        if self._fitted is None or not (self.box.held or _still_serves(self._bounds, bounds, figure)):
+            self._bounds = bounds
         flat = bounds.shape[1] == 2 and figure.kind != "polar" and figure.axes
         self.axes["bottom"].describe(figure.x, figure.x_unit, figure.x_ticks, flat)
         self.axes["left"].describe(figure.y, figure.y_unit, figure.y_ticks, flat)

@@ -209,7 +209,8 @@ def explain(measure: TD, pair: Pair, editable: bool = True) -> Explanation:
     )
     facts = [Fact("Triangles", f"{count:,}"), Fact("SA", area_text), Fact("Length", length_text)]
     facts.append(Fact("Similarity", text.percent(similarity, 2)))
-    caption = f"The {count:,} triangles cover {area_text}. Over the mean length of {length_text}, the tracks lie {apl} apart."
+    caption = f"The {count:,} triangles cover {area_text}. "
+    caption += f"Over the mean length of {length_text}, the tracks lie {apl} apart."
     if measure.gamma is not None:
         similar, gamma = value <= measure.gamma, text.length(measure.gamma, pair.unit)
         verdict = "similar" if similar else "not similar"

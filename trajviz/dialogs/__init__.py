@@ -1,0 +1,1 @@
+"""Dialogs that preview their result on a map."""
