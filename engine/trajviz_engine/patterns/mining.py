@@ -18,7 +18,7 @@ from trajviz_engine.patterns.tree import TooManyPatterns, Tree
 Method = Literal["occurrences", "neighbours", "all_cells"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
-_READABLE_MOVES = 250
+_READABLE_ARROWS = 450
 
 
 def mine_patterns(
@@ -76,9 +76,14 @@ def _holders(share: float, sequences: Sequences) -> int:
 
 
 def _readable(sequences: Sequences) -> int:
-    """A threshold that about as many moves reach as a map can show; at least 2 if any move is shared."""
-    counts = np.sort(sequences.moves.counts)[-_READABLE_MOVES:]
-    return int(max(counts[0], min(2, counts[-1]))) if len(counts) else 1
+    """A threshold that leaves as many arrows as a map can show, but none that only a stray few hold."""
+    moves = sequences.moves
+    if not len(moves.counts):
+        return 1
+    arrows = np.flatnonzero(np.diff(moves.starts, prepend=-1) | np.diff(moves.ends, prepend=-1))
+    best = np.sort(np.maximum.reduceat(moves.counts, arrows))[-_READABLE_ARROWS:]
+    stray = min(math.sqrt(sequences.total) / 3, best[-1] / 4)
+    return int(min(max(best[0], stray, 2), best[-1]))
 
 
 def _mined(sequences: Sequences, mining: Mining, threshold: int, method: Method) -> Mined:

@@ -140,6 +140,8 @@ class Patterns(Sequence[Pattern]):
 
     def find(self, cells: Sequence[Sequence[int]], intervals: Sequence[int]) -> int | None:
         """The position of the pattern with these cells and intervals, if it is listed."""
+        if len(intervals) != (0 if self.settings.ignore_time else len(cells) - 1):
+            return None
         left = np.flatnonzero(self.lengths == len(cells))
         for step, (cell, interval) in enumerate(zip(cells, [0, *(intervals or [0] * len(cells))])):
             at = self.offsets[left] + step
@@ -160,7 +162,10 @@ class Patterns(Sequence[Pattern]):
 
     def holders(self, index: int) -> Ints:
         """The trajectories that hold a pattern, by position in the dataset."""
-        return np.unique(self.mined.sequences.visits.tracks[self.occurrences(index)]).astype(np.int64)
+        return self.holders_at(self.occurrences(index))
+
+    def holders_at(self, visits: Ints) -> Ints:
+        return np.unique(self.mined.sequences.visits.tracks[visits]).astype(np.int64)
 
     def records(self) -> list[dict[str, Any]]:
         """Plain values: `cells`, `intervals`, `count` and `support` of each pattern."""

@@ -1,6 +1,7 @@
 """From trajectories to visits: the cells that each passes, and when it enters them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def find_visits(ground: Dataset, grid: Grid, filling: tuple[float, float] | None
         return tally, entered, tracks
 
     distinct: list[int] = []
-    tallies, entered, tracks = zip(*parallel_map(block, list(zip(cuts, cuts[1:])), "Finding visits"))
+    tallies, entered, tracks = zip(*parallel_map(block, list(pairwise(cuts)), "Finding visits"))
     keys, visitors, places = merged(tallies)
     if len(keys) > MOST_CELLS:
         raise _too_many_cells()

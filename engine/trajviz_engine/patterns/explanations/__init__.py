@@ -1,0 +1,1 @@
+"""Pattern mining, step by step."""

@@ -1,0 +1,172 @@
+"""Relative-time patterns: the method step by step, a flow map, and a table of what was mined."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QAbstractItemView, QFileDialog
+
+from trajviz.jobs import Jobs
+from trajviz.state import Section, State
+from trajviz.views.base import View
+from trajviz.widgets.canvas.gestures import Pointer
+from trajviz.widgets.controls import button, column, holder, plain_tip, row
+from trajviz.widgets.settings_panel import Sections
+from trajviz.widgets.table import Table
+from trajviz_engine.compiled import Ints
+from trajviz_engine.core import text
+from trajviz_engine.core.figures import Explanation
+from trajviz_engine.patterns.explanations.overview import FIRST_RESULT_STEP, Details, explain_patterns
+from trajviz_engine.patterns.settings import Listing, Mining
+
+MINING = Section("patterns.mining", Mining, "Mining")
+LISTING = Section("patterns.listing", Listing, "Listing")
+_SELECTED, _PANEL = "patterns.selected", "patterns.panel"
+_SELDOM = ("fill", "count", "cell_support", "max_length", "max_gap", "max_speed", "origin")
+_HOURS = ("from_hour", "to_hour", "utc_offset")
+_FORMATS = {"CSV (*.csv)": ".csv", "GeoJSON (*.geojson)": ".geojson"}
+_TABLE_WIDTH, _TABLE_HEIGHT = 310, 170
+
+
+class PatternsView(View):
+    name = "patterns"
+
+    def __init__(self, state: State, jobs: Jobs) -> None:
+        super().__init__(state, jobs)
+        self.details: Details | None = None
+        self._saving = jobs.slot("Saving patterns")
+        self._share_holders = False
+        self.table = Table(jobs)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.horizontalHeader().setToolTip(
+            plain_tip(
+                "A pattern is its first cell and its moves: each a direction and the periods that it takes."
+            )
+        )
+        self.table.rows_selected.connect(lambda rows: self.select(int(rows[0]) if len(rows) else None))
+        self.show_all = button(
+            "Show all", "Drop the selected pattern, then the cell filter (Esc)", self._back
+        )
+        self.export = button("Export…", "Save the listed patterns as CSV or GeoJSON", self._ask_to_save)
+        self.side = holder(column(self.table, row(self.show_all, None, self.export), margin=4, spacing=4))
+        self.side.hide()
+        self.split.addWidget(self.side)
+        self.split.setSizes([1000, _TABLE_WIDTH])
+        self.more = button("More settings", "The origin, filling, counting and limits", self._toggle_settings)
+        self.extras.addLayout(row(self.more, None))
+        self.player.moved.connect(lambda: self.side.setVisible(self.player.index >= FIRST_RESULT_STEP))
+        self.board.clicked.connect(self._clicked)
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self._back)
+
+    @property
+    def _all_settings(self) -> bool:
+        return self.state.settings.get(_PANEL, {}).get("more") is True
+
+    def sections(self) -> Sections:
+        """A parameter that was changed is never hidden."""
+        hidden = () if self.state.data.has_clock else _HOURS
+        if not self._all_settings:
+            hidden += _SELDOM
+        changed = self.state.settings.get(MINING.key, {})
+        return Section(
+            MINING.key, Mining, MINING.title, tuple(n for n in hidden if n not in changed)
+        ), LISTING
+
+    def request(self) -> partial[Explanation]:
+        state, selected = self.state, self.state.settings.get(_SELECTED, {})
+        self.more.setText("Fewer settings" if self._all_settings else "More settings")
+        cells, intervals = selected.get("cells"), selected.get("intervals")
+        valid = (
+            isinstance(cells, list)
+            and all(_whole(cell) and len(cell) == 2 for cell in cells)
+            and _whole(intervals)
+        )
+        selection = (cells, intervals) if valid and cells else ()
+        return partial(
+            explain_patterns, state.data, state.get(MINING), state.get(LISTING), state.a, *selection
+        )
+
+    def present(self, explanation: Explanation | None) -> None:
+        old, details = self.details, explanation.details if explanation else None
+        self.details = details
+        if details is None:
+            self.side.hide()
+            return
+        if old is None or old.rows is not details.rows:
+            self.table.show_frame(
+                details.rows,
+                {"count": "{:,}".format, "%": partial(text.number, digits=2), "pattern": "  {}".format},
+            )
+            longest = (
+                details.rows["pattern"][int(details.found.lengths.argmax())] if len(details.rows) else ""
+            )
+            self.table.setColumnWidth(0, self.table.columnWidth(0) - 16)
+            self.table.setColumnWidth(3, self.table.fontMetrics().horizontalAdvance(longest[:300]) + 24)
+            self.table.scrollToTop()
+        if old is None:
+            self.split.setOrientation(Qt.Orientation.Vertical if details.wide else Qt.Orientation.Horizontal)
+            whole = self.split.height() if details.wide else self.split.width()
+            part = _TABLE_HEIGHT if details.wide else _TABLE_WIDTH
+            self.split.setSizes([max(whole - part, part), part])
+        rows: Ints = np.array([] if details.selected is None else [details.selected], np.int64)
+        if not np.array_equal(rows, self.table.selected):
+            self.table.select(rows)
+            if details.selected is not None:
+                self.table.reveal(details.selected)
+        if self._share_holders and details.selected is not None:
+            self.state.select(details.holders)
+        self._share_holders = False
+        self.show_all.setEnabled(details.selected is not None or self.state.get(LISTING).through is not None)
+        self.export.setEnabled(len(details.found) > 0)
+
+    def select(self, index: int | None) -> None:
+        """Show a listed pattern, and make its holders the selection that all views share."""
+        if index is None or self.details is None:
+            self.state.reset(_SELECTED)
+            return
+        pattern, self._share_holders = self.details.found[index], True
+        self.state.store(_SELECTED, cells=pattern.cells, intervals=pattern.intervals)
+
+    def save(self, path: str | Path) -> None:
+        if self.details is not None:
+            said = f"Saved {text.counted(len(self.details.found), 'pattern')} to {path}"
+            self._saving.submit(
+                partial(self.details.found.write, path), lambda _: self.state.message.emit(said)
+            )
+
+    def _ask_to_save(self) -> None:
+        dialog = QFileDialog(self, "Export patterns", "patterns", ";;".join(_FORMATS))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("csv")
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_FORMATS[chosen]))
+        dialog.fileSelected.connect(self.save)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _toggle_settings(self) -> None:
+        self.state.store(_PANEL, more=not self._all_settings)
+
+    def _back(self) -> None:
+        if self.details is not None and self.details.selected is not None:
+            self.select(None)
+        elif self.state.get(LISTING).through is not None:
+            self.state.set(LISTING, through=None)
+
+    def _clicked(self, pointer: Pointer) -> None:
+        """A click filters by the cell, or lifts that filter; a right click on an arrow selects its pattern."""
+        details, frame, hit = self.details, pointer.figure.frame, pointer.hit
+        if details is None or frame is None or self.player.index != FIRST_RESULT_STEP:
+            return
+        if not pointer.other:
+            cell = tuple(details.found.grid.cells_at(frame.from_plane(pointer.position[None]))[0].tolist())
+            self.select(None)
+            self.state.set(LISTING, through=None if cell == self.state.get(LISTING).through else cell)
+        elif hit is not None and (arrows := details.flows.groups.get(hit.layer.key)) is not None:
+            self.select(int(details.flows.patterns[arrows[hit.index]]))
+
+
+def _whole(values: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(value, int) and abs(value) < 2**40 for value in values)
