@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core.dataset import Dataset, rows_of
 from trajviz_engine.core.figures import Colour, Dots, Layer, Matrix, Path
+from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.projection import robust_box
-from trajviz_engine.maps.raster import Box, Lines, Window, busy_count, rasterise
+from trajviz_engine.maps.raster import Box, Lines, Window, busy_count, rasterise, single_opacity
 
 MOST_VECTOR_POINTS = 6_000
 _PIXELS = 1100
@@ -79,15 +80,12 @@ def _layers(
     return [extent, Matrix(_quiet(counts), window.box, colour=colour, smooth=True, fit=False)]
 
 
-def _quiet(counts: np.ndarray) -> np.ndarray:
+def _quiet(counts: Sums) -> Bytes:
+    """The opacity of each pixel."""
     busy = busy_count(counts)
-    single = 0.5 / busy**0.3
-    opacity = single * np.minimum(counts, 1) + (1 - single) * np.log(np.clip(counts, 1, busy)) / math.log(
-        busy
-    )
-    image = np.empty((*counts.shape, 4), np.uint8)
-    image[..., :3], image[..., 3] = (128, 138, 156), opacity * 190
-    return image
+    level, single = np.log(np.clip(counts, 1, busy)) / math.log(busy), single_opacity(busy)
+    opacity: Bytes = (255 * (single * np.minimum(counts, 1) + (1 - single) * level)).astype(np.uint8)
+    return opacity
 
 
 def broken_path(lines: Lines, tracks: Ints) -> Floats:

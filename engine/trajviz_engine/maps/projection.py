@@ -156,3 +156,10 @@ def map_figure(data: Dataset, title: str, layers: Sequence[Layer], **options: An
     if data.geographic and data.dims == 2:
         defaults["scale_bar"] = partial(ground_scale, frame)
     return space_figure(title, layers, data.unit, **defaults | options)
+
+
+def is_on_map(frame: Frame, flat: Floats) -> Flags:
+    """Which positions show the Earth. A local plane ends before the antipode, which it smears into a ring."""
+    if isinstance(frame, WorldFrame):
+        return np.abs(flat[:, 0]) < frame.half_width(flat[:, 1])
+    return np.hypot(flat[:, 0], flat[:, 1]) < 16e6

@@ -8,7 +8,7 @@ import numpy as np
 from trajviz_engine.compiled import Flags, Floats, Ints, frozen
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.progress import parallel_map, stop_if_cancelled, thread_count
+from trajviz_engine.core.progress import chunks, parallel_map, stop_if_cancelled, thread_count
 from trajviz_engine.maps import kernels
 from trajviz_engine.maps.kernels import BORDER, Bytes, Sums
 from trajviz_engine.maps.projection import map_joins, map_points
@@ -157,3 +157,20 @@ def busy_count(counts: Sums) -> float:
     some = counts[:: len(counts) // 300 + 1, :: counts.shape[1] // 300 + 1]
     inked = some[some > 0.3]
     return max(float(np.quantile(inked, 0.995)), 4.0) if len(inked) else 4.0
+
+
+def single_opacity(busy: float) -> float:
+    """How strong a lone line is: the busier the picture, the fainter."""
+    return float(min(0.85, 1.25 / busy**0.33))
+
+
+def toned(sums: Sums, busy: float, single: float, ramp: Bytes | None) -> Bytes:
+    """The RGBA image, as `kernels.tone` makes it. With no ramp, the inks are colours."""
+    image = np.zeros((*sums.shape[:2], 4), np.uint8)
+    colours = frozen(np.zeros((256, 3)) if ramp is None else ramp[:, :3], np.uint8)
+
+    def work(rows: slice) -> None:
+        kernels.tone(frozen(sums[rows], np.float32), colours, ramp is None, single, busy, image[rows])
+
+    parallel_map(work, chunks(len(sums), 200))
+    return image
