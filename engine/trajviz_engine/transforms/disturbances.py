@@ -36,7 +36,9 @@ def homogeneous(linear: Floats, shift: Floats | float = 0.0) -> Floats:
 
 def transformed(points: Floats, matrix: Floats) -> Floats:
     """The points under a matrix in homogeneous coordinates."""
-    return points @ matrix[:-1, :-1].T + matrix[:-1, -1]
+    linear, first = matrix[:-1, :-1], points[0]
+    # Offsets from the first point keep a parked track exactly parked, however the product rounds.
+    return (points - first) @ linear.T + (linear @ first + matrix[:-1, -1])
 
 
 def extent(points: Floats) -> float:

@@ -51,7 +51,7 @@ def track_at(track: Trajectory, positions: Floats) -> Trajectory:
 
 @kernel
 def _positions(gaps: Floats, offsets: Ints, new_offsets: Ints, step: float) -> Floats:
-    """Fractional indices, from the first of these tracks, that lie `step` apart, or span a track if it is 0."""
+    """Indices, counted from the first of these tracks, that lie `step` apart, or span a track if it is 0."""
     positions = np.empty(new_offsets[-1] - new_offsets[0])
     for track in range(len(offsets) - 1):
         start, size = offsets[track], offsets[track + 1] - offsets[track]

@@ -1,0 +1,1 @@
+"""Explanations of the methods that are not measures: normal forms and representations."""
