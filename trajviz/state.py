@@ -55,6 +55,16 @@ class Document:
         a, b = first_pair(ready(data))
         return cls(data, Pick(data[a], a), Pick(data[b], b))
 
+    def with_data(self, data: Dataset) -> Document:
+        """After a preparation step: A and B stay if they were drawn, or if their ids are still there."""
+        fresh = Document.of(data)
+
+        def carried(old: Pick, new: Pick) -> Pick:
+            index = data.table["id"].index_of(old.track.id)
+            return old if old.index is None else new if index is None else Pick(data[index], index)
+
+        return Document(data, carried(self.a, fresh.a), carried(self.b, fresh.b))
+
     def with_attribute(self, name: str, values: Any) -> Document:
         """The same tracks and picks with one more attribute. Call it in a job."""
         data = self.data.with_attribute(name, values)

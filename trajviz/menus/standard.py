@@ -36,6 +36,7 @@ def fill_edit(window: "Window", menu: QMenu) -> None:
     redo = add_action(menu, "&Redo", state.redo, QKeySequence.StandardKey.Redo)
     menu.addSeparator()
     on_data = [
+        add_action(menu, "&Prepare…", partial(_prepare, window), "Ctrl+P"),
         add_action(menu, "&Swap A and B", state.swap, "X"),
         add_action(menu, "Clear S&election", lambda: state.select([]), "Ctrl+Shift+A"),
     ]
@@ -49,6 +50,12 @@ def fill_edit(window: "Window", menu: QMenu) -> None:
 
     state.history_changed.connect(follow_history)
     follow_history()
+
+
+def _prepare(window: "Window") -> None:
+    from trajviz.dialogs.preparing import PrepareDialog
+
+    PrepareDialog(window, window.jobs, window.state).open()
 
 
 def fill_view(window: "Window", menu: QMenu) -> None:

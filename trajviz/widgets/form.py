@@ -1,8 +1,9 @@
 """A live form, built from declared parameters."""
 
+import dataclasses
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
@@ -80,7 +81,7 @@ class Editor:
             self.slider = QSlider(Qt.Orientation.Horizontal)
             self.slider.setMaximum(len(self._notches) - 1)
             self.slider.valueChanged.connect(lambda notch: change(self._notches[notch]))
-            self.control.setFixedWidth(round(54 * theme.current().zoom))
+            self.control.setFixedWidth(round(62 * theme.current().zoom))
             self.widget = holder(row(self.slider, self.control))
         for keyed in self.slider, self.control:
             if isinstance(keyed, QSlider | QCheckBox):
@@ -143,7 +144,10 @@ def _slider_values(spec: Spec, data: Dataset | None) -> list[float | None]:
 
 
 class Form(QWidget):
-    """`apply(name, value)` takes each change, and may refuse it with an `InputError`."""
+    """`apply(name, value)` takes each change, and may refuse it with an `InputError`.
+
+    `offered` lists the choices of text parameters that depend on the data, such as column names.
+    """
 
     def __init__(
         self,
@@ -151,6 +155,7 @@ class Form(QWidget):
         data: Dataset | None,
         apply: Callable[[str, Any], object],
         hidden: Collection[str] = (),
+        offered: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         super().__init__()
         self.editors: dict[str, Editor] = {}
@@ -167,6 +172,7 @@ class Form(QWidget):
             s for s in values.specs() if s.name not in hidden and (not s.only_3d or (data and data.dims == 3))
         ]
         for line, spec in enumerate(specs):
+            spec = dataclasses.replace(spec, choices=tuple((offered or {}).get(spec.name, spec.choices)))
             editor = self.editors[spec.name] = Editor(spec, data, self._changer(spec.name))
             self._rows[spec.name] = [editor.widget]
             if spec.kind is bool:

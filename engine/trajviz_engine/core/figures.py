@@ -123,6 +123,7 @@ class Labels(Layer):
     texts: Sequence[str]
     offset: tuple[float, float] = (0.0, 0.0)
     """Pixels right and up."""
+    size: float = 11.0
     badge: bool = False
     """Set the text on a filled pill of the layer's colour."""
 

@@ -4,8 +4,8 @@ from functools import singledispatch
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPainterPath
 
 from trajviz.widgets import theme
 from trajviz.widgets.canvas import strokes
@@ -184,7 +184,15 @@ def _matrix(layer: Matrix, painter: QPainter, view: Viewport) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
     # Qt's SVG writer ignores a source rectangle.
-    painter.drawImage(target, image if source.toRect() == image.rect() else image.copy(source.toRect()))
+    part = image if source.toRect() == image.rect() else image.copy(source.toRect())
+    density = painter.device().devicePixelRatioF()
+    if max(wide, high) * density < 0.6 and painter.paintEngine().type() == QPaintEngine.Type.Raster:
+        # A painter samples four pixels only, and so breaks thin lines when it shrinks an image this much.
+        size = (target.size() * density).toSize().expandedTo(QSize(1, 1))
+        part = part.scaled(
+            size, Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
+        )
+    painter.drawImage(target, part)
     painter.restore()
     zoom = theme.current().zoom
     if layer.cell_text is None or wide < 22 * zoom or high < 14 * zoom:
@@ -210,7 +218,7 @@ def readable_on(background: QColor) -> QColor:
 def _labels(layer: Labels, painter: QPainter, view: Viewport) -> None:
     colours = theme.current()
     pixels = view.pixels(layer.points) + np.multiply(layer.offset, (colours.zoom, -colours.zoom))
-    painter.setFont(colours.font(11, bold=layer.badge))
+    painter.setFont(colours.font(layer.size, bold=layer.badge))
     metrics = painter.fontMetrics()
     for index in np.flatnonzero(strokes.in_view(view, pixels, pixels)).tolist():
         (x, y), text = pixels[index], layer.texts[index]

@@ -1,0 +1,143 @@
+"""The Prepare dialog: one step that cuts, cleans or filters the data, before and after."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from trajviz.dialogs.base import PreviewDialog
+from trajviz.jobs import Jobs
+from trajviz.state import Document, State
+from trajviz.widgets.canvas.gestures import Stroke
+from trajviz.widgets.controls import discard, label
+from trajviz.widgets.form import Form, choice_box
+from trajviz.widgets.summaries import contents
+from trajviz_engine import Cancelled, Dataset
+from trajviz_engine.core.figures import Dots, Figure, Layer, Path
+from trajviz_engine.core.text import counted
+from trajviz_engine.maps.backdrop import backdrop
+from trajviz_engine.maps.projection import map_box, map_figure, map_frame, map_path
+from trajviz_engine.transforms.preparation.areas import FilterByArea
+from trajviz_engine.transforms.preparation.registry import PREPARATIONS
+from trajviz_engine.transforms.preparation.step import Preparation
+from trajviz_engine.transforms.preparation.stops import AboutStops, DetectStops
+
+_MOST_DOTS = 3000
+
+
+class Outcome(NamedTuple):
+    document: Document
+    figures: list[Figure]
+    summary: str
+
+
+def _suggested(kind: type[Preparation], data: Dataset) -> tuple[Preparation, dict[str, list[str]]]:
+    return kind.from_values(kind.suggest(data)), kind.choices(data)
+
+
+def _before(step: Preparation, data: Dataset) -> Figure:
+    frame, marks = map_frame(data), list[Layer]()
+    if isinstance(step, FilterByArea) and data.dims == 2 and len(step.polygon) > 4:
+        corners = np.reshape(step.polygon + step.polygon[:2], (-1, 2))
+        marks.append(Path(map_path(frame, corners), name="area", colour="accent", fit=False))
+    return map_figure(data, "Before", [*backdrop(data, colour="muted"), *marks], scale_bar=None)
+
+
+def _outcome(step: Preparation, document: Document) -> Outcome:
+    before = document.data
+    after, frame = step.apply(before), map_frame(before)
+    layers = backdrop(after, frame.to_plane, map_box(before)[:, :2].ravel(), colour="a")
+    lines = [f"Before: {contents(before)}", f"After: {contents(after)}"]
+    marked = {}
+    if isinstance(step, DetectStops) and after.point_table is not None:
+        marked = {"stopped": after.points[after.point_table[:, -1].to_numpy()]}
+    elif len(after) > len(before):
+        marked = {"start of a piece": after.points[after.offsets[:-1]]}
+    for name, points in marked.items() if after.dims > 1 else ():
+        some = frame.to_plane(points[:: len(points) // _MOST_DOTS + 1])
+        layers = [*layers, Dots(some, size=3, opacity=0.7, name=name, colour="b", fit=False)]
+    if isinstance(step, AboutStops):
+        lines.append(f"{counted(len(step.find(before)[0]), 'stop')} found.")
+    for reason, count in after.source.dropped.items():
+        if lost := count - before.source.dropped.get(reason, 0):
+            lines.append(f"{counted(lost, 'point')} left out: {reason}.")
+    shown = map_figure(before, "After", layers, scale_bar=None, share_x="Before", share_y="Before")
+    return Outcome(document.with_data(after), [_before(step, before), shown], "\n".join(lines))
+
+
+class PrepareDialog(PreviewDialog):
+    def __init__(self, parent: QWidget, jobs: Jobs, state: State) -> None:
+        super().__init__(parent, jobs, "Prepare", "Apply")
+        self.step: Preparation | None = None
+        self.form: Form | None = None
+        self._state = state
+        self._outcome: Outcome | None = None
+        self.chooser, self.about = choice_box(), label(role="muted", wrap=True)
+        for key, kind in PREPARATIONS.items():
+            self.chooser.addItem(kind.title, key)
+        for widget in self.chooser, self.about:
+            self.choices.addWidget(widget)
+        self.footer.insertWidget(
+            0, label("Undo takes a step back. The source file is never changed.", "muted")
+        )
+        self.chooser.currentIndexChanged.connect(self._choose_step)
+        self.board.drawn.connect(self._area_drawn)
+        self.accepted.connect(self._apply)
+        self._choose_step()
+
+    def _choose_step(self) -> None:
+        kind = PREPARATIONS[self.chooser.currentData()]
+        drawn = kind is FilterByArea and self._state.data.dims == 2
+        self.about.setText(
+            (kind.__doc__ or "").replace("`", "") + " Drag on the map to draw the area." * drawn
+        )
+        self.board.set_drawing(drawn)
+        self.go.setEnabled(False)
+        if self.form is not None:
+            discard(self.form)
+            self.form = None
+        self.slot.submit(partial(_suggested, kind, self._state.data), self._show_form, self.fail)
+
+    def _show_form(self, suggested: tuple[Preparation, dict[str, list[str]]]) -> None:
+        self.step, offered = suggested
+        self.form = Form(self.step, self._state.data, self.change, offered=offered)
+        self.choices.addWidget(self.form)
+        self._preview()
+
+    def change(self, name: str, value: Any) -> None:
+        assert self.step is not None and self.form is not None
+        self.step = self.step.replace(**{name: value})
+        self.form.show_values(self.step)
+        self._preview()
+
+    def _area_drawn(self, stroke: Stroke) -> None:
+        if isinstance(self.step, FilterByArea) and len(stroke.points) > 2:
+            corners = map_frame(self._state.data).from_plane(stroke.points)
+            corners = corners[np.isfinite(corners).all(axis=1)]
+            if len(corners) > 2:
+                self.change("polygon", tuple(corners.ravel()))
+
+    def _preview(self) -> None:
+        assert self.step is not None
+        self.go.setEnabled(False)
+        self.slot.submit(partial(_outcome, self.step, self._state.document), self._show, self._refused)
+
+    def _refused(self, error: Exception) -> None:
+        """The map stays, so that another area can be drawn on it."""
+        self.fail(error)
+        if isinstance(self.step, FilterByArea) and not isinstance(error, Cancelled):
+            self.slot.submit(
+                partial(_before, self.step, self._state.data), lambda f: self.board.show_figures([f])
+            )
+
+    def _show(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+        self.notice.hide()
+        self.board.show_figures(outcome.figures)
+        self.summary.setText(outcome.summary)
+        self.go.setEnabled(True)
+
+    def _apply(self) -> None:
+        assert self.step is not None and self._outcome is not None
+        self._state.edit(self.step.title, self._outcome.document)
