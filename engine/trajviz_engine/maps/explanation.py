@@ -69,7 +69,8 @@ def explain_map(
     placed = [scene.place(track) for track in (a, b)]
     extent, legend = _extent(scene, placed), scene.legend()
     runners = [_Runner.of(timeline, *each) for each in zip(_SIDES, (a, b), placed)]
-    pair = [layer for side, track, flat in zip(_SIDES, (a, b), placed) for layer in _pick(side, track, flat)]
+    picks = [_pick(*each) for each in zip(_SIDES, (a, b), placed)]
+    pair = [layer for alike in zip(*picks) for layer in alike]  # both halos lie under both lines
     overview = Step(
         "Tracks",
         _caption(scene),

@@ -32,7 +32,8 @@ def window_of(view: Viewport, ratio: float) -> Window | None:
     ratio = min(ratio, math.sqrt(MOST_PIXELS / (view.width + 2) / (view.height + 2)))
     width, height = math.ceil(view.width * ratio), math.ceil(view.height * ratio)
     left, top = float(view.x_range[0]), float(view.y_range[1])
-    box = left, top - height * view.pixel[1] / ratio, left + width * view.pixel[0] / ratio, top
+    wide, high = (float(side) / ratio for side in view.pixel)
+    box = left, top - height * high, left + width * wide, top
     if view.orbit is None:
         return Window(box, width, height)
     linear = view.orbit.basis[:2] * view.stretch
