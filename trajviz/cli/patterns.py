@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     listing = Listing.from_values(given_values(arguments, Listing) | {"through": arguments.through})
     data = loaded(arguments)
     if arguments.output:
-        check_target(arguments.output, data.source)
+        check_target(arguments.output, data)
     with progress_line():
         found = mine_patterns(data, mining, listing, arguments.method)
         if arguments.output:
@@ -48,15 +48,15 @@ def run(arguments: argparse.Namespace) -> None:
         "min_count": found.mined.threshold,
         "settings": found.settings.values(),
     }
-    emit(arguments, result, _summary(found, data.unit, listing.top or _ROWS_PRINTED))
+    emit(arguments, result, _summary(found, listing.top or _ROWS_PRINTED))
 
 
-def _summary(found: Patterns, unit: str, rows: int) -> str:
+def _summary(found: Patterns, rows: int) -> str:
     used = found.settings
     periods = "time ignored" if used.ignore_time else f"periods of {text.duration(used.period or 0)}"
     lines = [
         f"{text.counted(len(found), 'pattern')} held by at least {found.mined.threshold:,} of {found.total:,} "
-        f"{used.count}; cells of {text.length(found.grid.size, unit)} from {found.grid.origin}, {periods}"
+        f"{used.count}; cells of {text.length(found.grid.size, found.data.unit)} from {found.grid.origin}, {periods}"
     ]
     if len(found):
         cells = [(f"{each.count:,}", text.percent(each.support, 2), each) for each in found[:rows]]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QFileDialog
 
 from trajviz.jobs import Jobs
@@ -48,7 +47,7 @@ class PatternsView(View):
         )
         self.table.rows_selected.connect(lambda rows: self.select(int(rows[0]) if len(rows) else None))
         self.show_all = button(
-            "Show all", "Drop the selected pattern, then the cell filter (Esc)", self._back
+            "Show all", "Drop the selected pattern, then the cell filter", self._back, "Backspace"
         )
         self.export = button("Export…", "Save the listed patterns as CSV or GeoJSON", self._ask_to_save)
         self.side = holder(column(self.table, row(self.show_all, None, self.export), margin=4, spacing=4))
@@ -57,9 +56,8 @@ class PatternsView(View):
         self.split.setSizes([1000, _TABLE_WIDTH])
         self.more = button("More settings", "The origin, filling, counting and limits", self._toggle_settings)
         self.extras.addLayout(row(self.more, None))
-        self.player.moved.connect(lambda: self.side.setVisible(self.player.index >= FIRST_RESULT_STEP))
+        self.player.moved.connect(self._place_table)
         self.board.clicked.connect(self._clicked)
-        QShortcut(QKeySequence("Esc"), self).activated.connect(self._back)
 
     @property
     def _all_settings(self) -> bool:
@@ -67,7 +65,7 @@ class PatternsView(View):
 
     def sections(self) -> Sections:
         """A parameter that was changed is never hidden."""
-        hidden = () if self.state.data.has_clock else _HOURS
+        hidden: tuple[str, ...] = () if self.state.data.has_clock else _HOURS
         if not self._all_settings:
             hidden += _SELDOM
         changed = self.state.settings.get(MINING.key, {})
@@ -106,11 +104,10 @@ class PatternsView(View):
             self.table.setColumnWidth(0, self.table.columnWidth(0) - 16)
             self.table.setColumnWidth(3, self.table.fontMetrics().horizontalAdvance(longest[:300]) + 24)
             self.table.scrollToTop()
-        if old is None:
-            self.split.setOrientation(Qt.Orientation.Vertical if details.wide else Qt.Orientation.Horizontal)
-            whole = self.split.height() if details.wide else self.split.width()
-            part = _TABLE_HEIGHT if details.wide else _TABLE_WIDTH
-            self.split.setSizes([max(whole - part, part), part])
+        self.show_all.setEnabled(details.selected is not None or self.state.get(LISTING).through is not None)
+        self.export.setEnabled(len(details.found) > 0)
+        if self.busy:  # a later selection is on its way
+            return
         rows: Ints = np.array([] if details.selected is None else [details.selected], np.int64)
         if not np.array_equal(rows, self.table.selected):
             self.table.select(rows)
@@ -119,8 +116,17 @@ class PatternsView(View):
         if self._share_holders and details.selected is not None:
             self.state.select(details.holders)
         self._share_holders = False
-        self.show_all.setEnabled(details.selected is not None or self.state.get(LISTING).through is not None)
-        self.export.setEnabled(len(details.found) > 0)
+
+    def _place_table(self) -> None:
+        """Beside the results, or under a wide map; the steps of the method need the whole stage."""
+        self.side.setVisible(self.player.index >= FIRST_RESULT_STEP)
+        under = self.details is not None and self.details.wide and self.player.index == FIRST_RESULT_STEP
+        if under != (self.split.orientation() == Qt.Orientation.Vertical):
+            self.split.setOrientation(Qt.Orientation.Vertical if under else Qt.Orientation.Horizontal)
+            whole, part = (
+                (self.split.height(), _TABLE_HEIGHT) if under else (self.split.width(), _TABLE_WIDTH)
+            )
+            self.split.setSizes([max(whole - part, part), part])
 
     def select(self, index: int | None) -> None:
         """Show a listed pattern, and make its holders the selection that all views share."""

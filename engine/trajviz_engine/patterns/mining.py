@@ -67,7 +67,7 @@ def list_patterns(
         except TooManyPatterns:
             break
         nodes = mined.listed(listing)
-    return Patterns(data.source, mined, nodes)
+    return Patterns(data, mined, nodes)
 
 
 def _holders(share: float, sequences: Sequences) -> int:

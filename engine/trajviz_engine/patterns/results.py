@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.compiled import Flags, Floats, Ints
-from trajviz_engine.core.dataset import Source, offsets_of
+from trajviz_engine.core.dataset import Dataset, offsets_of
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.files import replacing
-from trajviz_engine.io.writing import write_table
+from trajviz_engine.io.writing import require_not_source, write_table
 from trajviz_engine.patterns.grid import Grid
 from trajviz_engine.patterns.scanning import count_candidates
 from trajviz_engine.patterns.sequences import Sequences
@@ -79,9 +79,9 @@ class Pattern:
 class Patterns(Sequence[Pattern]):
     """Patterns of two cells or more, by falling support. Pattern i has the cells `offsets[i]:offsets[i + 1]`."""
 
-    def __init__(self, source: Source, mined: Mined, nodes: Ints) -> None:
+    def __init__(self, data: Dataset, mined: Mined, nodes: Ints) -> None:
         tree = mined.tree
-        self.source, self.mined, self.nodes = source, mined, nodes
+        self.data, self.mined, self.nodes = data, mined, nodes
         self.counts, self.lengths = tree.count[nodes], tree.length[nodes]
         self.offsets = offsets_of(self.lengths)
         if self.offsets[-1] > MOST_LISTED_CELLS:
@@ -223,8 +223,8 @@ class Patterns(Sequence[Pattern]):
 
     def write(self, path: str | Path) -> None:
         """Save as .csv or .geojson."""
-        target = Path(path)
-        check_target(target, self.source)
+        target = Path(path).expanduser()
+        check_target(target, self.data)
         if target.suffix.lower() == ".csv":
             write_table(self.frame(), target)
         else:
@@ -232,11 +232,10 @@ class Patterns(Sequence[Pattern]):
                 draft.write_text(json.dumps(self.geojson()), encoding="utf-8")
 
 
-def check_target(target: Path, source: Source) -> None:
+def check_target(target: Path, data: Dataset) -> None:
     if target.suffix.lower() not in (".csv", ".geojson"):
         raise InputError(f"Patterns are saved as .csv or .geojson, not as {target.name!r}.")
-    if target.exists() and any(Path(path).exists() and target.samefile(path) for path in source.paths):
-        raise InputError(f"{target} is the file that the data came from. Choose another name.")
+    require_not_source(target, data)
 
 
 def _line(points: Floats, geographic: bool) -> dict[str, Any]:

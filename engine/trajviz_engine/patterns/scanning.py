@@ -48,7 +48,11 @@ def generate_and_scan(
                 "Raise the support, or use the default method."
             )
         parents = np.repeat(np.arange(len(routes)), each)
-        added = np.tile(cells, len(routes)) if all_cells else others[rows_of(offsets, routes[:, -1])[0]]
+        added = (
+            np.tile(cells, len(routes))
+            if all_cells
+            else others[rows_of(offsets, routes[:, -1].astype(np.int64))[0]]
+        )
         fresh = (routes[parents] != added[:, None]).all(axis=1)
         parents, added = np.repeat(parents[fresh], intervals), np.repeat(added[fresh], intervals)
         interval = np.arange(len(added)) % intervals

@@ -30,7 +30,7 @@ class Mining(Parameters):
         unit="s",
         low=1e-6,
         high=1e15,
-        slider=(1, 200_000),
+        slider=(0.01, 200_000),
         when=_timed,
         unset="auto",
     )

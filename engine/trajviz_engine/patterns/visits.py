@@ -167,8 +167,9 @@ def _along_geodesics(
         extra + 1, extra
     )
     earth = Geod(ellps="WGS84")
-    heading, _, metres = earth.inv(*points[ends - 1].T.tolist(), *points[ends].T.tolist())
-    lons, lats, _ = earth.fwd(*points[ends - 1].T.tolist(), heading, (shares * metres).tolist())
+    lon, lat = points[ends - 1].T.tolist()
+    heading, _, metres = earth.inv(lon, lat, *points[ends].T.tolist())
+    lons, lats, _ = earth.fwd(lon, lat, heading, (shares * metres).tolist())
     return (
         np.insert(points, ends, np.column_stack([lons, lats]), axis=0),
         np.insert(times, ends, times[ends - 1] + shares * (times[ends] - times[ends - 1])),

@@ -97,7 +97,7 @@ def example_steps(found: Patterns, world: CellMap, example: Trajectory | None) -
     usable = example is not None and (found.settings.ignore_time or example.times is not None)
     if example is None or not usable or (stretch := Stretch.of("A", example, found)).visit_count <= 2:
         track = ground[int(np.bincount(tracks[sequences.holders >= 0]).argmax())]
-        stretch = Stretch.of(track.id, track, found)
+        stretch = Stretch.of(f"track {track.id}", track, found)
     with_split = stretch
     if stretch.linked.all():
         telling = (
@@ -110,7 +110,7 @@ def example_steps(found: Patterns, world: CellMap, example: Trajectory | None) -
         )
         if telling.any():
             track = ground[int(tracks[telling.argmax()])]
-            with_split = Stretch.of(track.id, track, found)
+            with_split = Stretch.of(f"track {track.id}", track, found)
     scene = _scene(stretch, world)
     return [
         _cells(stretch, found, *scene),
@@ -150,7 +150,7 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
         formula += f"\nperiod = ⌊time / {period}⌋"
         caption = (
             f"Space is cut into cells of {size}, and time into periods of {period}. "
-            f"The {text.counted(len(times), 'fix', 'fixes')} shown span {text.counted(int(last - first) + 1, 'period')}."
+            f"This stretch of {stretch.name} spans {text.counted(int(last - first) + 1, 'period')}."
         )
     cells = np.unique(stretch.cells, axis=0)
     names = [f"{column}, {row}" for column, row in cells]
@@ -158,7 +158,7 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
     figures = [
         atlas.figure("Cells", [*under, Labels(corner, names, colour="muted"), path], "example", _LEFT),
         Figure(
-            "Periods",
+            "Progress" if mining.ignore_time else "Periods",
             layers,
             "chart",
             "elapsed time" if timed else "sample",

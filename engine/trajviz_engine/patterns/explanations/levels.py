@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
     Colour,
@@ -95,7 +94,8 @@ def frequent_step(found: Patterns, atlas: CellMap) -> Step:
         f"{frequent:,} of {text.counted(len(ranked), 'cell')} are frequent: at least "
         f"{support_text(found, mined.cell_threshold)} visit them. {lossless}"
     ) + f" The busiest {_MOST_CELLS:,} are drawn." * (frequent > _MOST_CELLS)
-    formula = f"frequent if visitors ≥ {mined.cell_threshold:,}\n  = {share_text(mined.cell_threshold / found.total)} of {found.total:,}"
+    share = share_text(mined.cell_threshold / found.total)
+    formula = f"frequent if visitors ≥ {mined.cell_threshold:,}\n  = {share} of {found.total:,}"
     figures = [atlas.figure("Frequent cells", layers, "cells", _LEFT), chart]
     return Step("Frequent cells", caption, figures, formula, [Fact("Frequent cells", f"{frequent:,}")])
 
@@ -110,13 +110,13 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
     def flows_of(level: int) -> Flows:
         nodes = np.arange(sizes[level]) + tree.bounds[level + 1]
         nodes = nodes[np.argsort(-tree.count[nodes], kind="stable")[: _PATTERNS_A_FRAME // (level + 1) + 1]]
-        return Flows.of(Patterns(found.source, mined, nodes))
+        return Flows.of(Patterns(found.data, mined, nodes))
 
     cells = flows_of(0).cells
     under = [*atlas.background(atlas.box(cells)), atlas.lines(cells)]
 
     def bars(name: str, colour: Colour, counts: list[int], shift: float) -> Layer:
-        middles: Floats = np.arange(len(counts)) + 2 + shift
+        middles = np.arange(len(counts)) + 2 + shift
         heights = np.log10(np.maximum(counts, 0.5))
         tips = [f"{level} cells, {name}: {count:,}" for level, count in enumerate(counts, 2)]
         corners = boxes(middles - 0.14, math.log10(0.5), middles + 0.14, heights)
@@ -124,7 +124,7 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
 
     def frame(level: int) -> Step:
         drawn, parents = (
-            min(level, max(0, np.count_nonzero(sizes) - 1)),
+            min(level, max(0, sum(map(bool, sizes)) - 1)),
             sizes[level - 1] if level else frequent,
         )
         chart = Figure(
@@ -145,10 +145,10 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
         )
         layers = [*under, *flows_of(drawn).layers(atlas)]
         caption = (
-            f"For {level + 2} cells the paper scans the data for {text.counted(near[level], 'candidate')} that go on to "
-            f"a neighbour, and its baseline for {every[level]:,} that go on to any frequent cell. "
+            f"For {level + 2} cells the paper scans the data for {text.counted(near[level], 'candidate')} that go "
+            f"on to a neighbour, and its baseline for {every[level]:,} that go to any frequent cell.  "
             + (f"Frequent: {sizes[level]:,}." if sizes[level] else "None is frequent, so growth ends.")
-            + " trajviz finds the same from the occurrences, with no candidates."
+            + " trajviz needs no candidates."
         )
         formula = (
             f"all cells = patterns × cells left × Δs\n  = {parents:,} × {max(0, frequent - level - 1):,} × {intervals}"

@@ -32,13 +32,20 @@ _MOST_OCCURRENCES, _MOST_POINTS_EACH = 300, 40
 
 
 def _spread(items: Ints, most: int) -> Ints:
-    return items[np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
+    return items.take(np.linspace(0, len(items) - 1, min(most, len(items))).astype(np.int64))
+
+
+def _name(cells: Ints) -> str:
+    return f"the pattern from {cell_name(cells[0])} to {cell_name(cells[-1])}"
 
 
 def _numbers(found: Patterns, index: int, places: Ints) -> tuple[str, list[Fact]]:
     """The formula and the facts of a pattern."""
     pattern, entered = found[index], found.mined.sequences.visits.entered
-    formula = f"support = holders / {found.settings.count}\n  = {pattern.count:,} / {found.total:,} = {share_text(pattern.support)}"
+    formula = (
+        f"support = holders / {found.settings.count}\n"
+        f"  = {pattern.count:,} / {found.total:,} = {share_text(pattern.support)}"
+    )
     facts = [Fact("Cells", str(len(pattern.cells))), Fact("Occurrences", f"{len(places):,}")]
     if pattern.intervals:
         taken = np.median(entered[places + len(pattern.intervals)] - entered[places])
@@ -58,29 +65,30 @@ def holders_step(found: Patterns, index: int, places: Ints, atlas: CellMap) -> S
     tails, tips = atlas.arrows(cells[:-1], cells[1:], aside=0.0)
     names = [f"Cell {cell_name(cell)}" for cell in cells]
     layers = [
-        *atlas.background(atlas.box(cells, 4), holders if len(some) < len(holders) else None),
+        *atlas.background(
+            atlas.box(cells, 4 if len(cells) < 8 else 2), holders if len(some) < len(holders) else None
+        ),
         atlas.lines(atlas.around(cells, 2)),
         *tracks,
         Path(np.empty((0, 2)), name="holders", colour="accent"),
         Polygons(atlas.corners(cells), 0.08, 1.2, tip=names.__getitem__),
-        Links(tails, tips, 2.5, arrows=True, name="pattern"),
+        Links(tails, tails + 0.8 * (tips - tails), 2.5, arrows=True, name="pattern"),
     ]
     if pattern.intervals:
         waits = list(map(str, pattern.intervals))
         layers.append(
             Labels(
-                np.mean(atlas.arrows(cells[:-1], cells[1:], aside=0.36), axis=0),
+                atlas.centres(cells[:-1]),
                 waits,
                 badge=True,
-                name="Δ (periods)",
+                name="Δ to the next cell",
                 colour="a",
             )
         )
     caption = (
-        f"{text.counted(len(holders), 'trajectory holds', 'trajectories hold')} this pattern from {cell_name(cells[0])} to "
-        f"{cell_name(cells[-1])}"
+        f"{text.counted(len(holders), 'trajectory holds', 'trajectories hold')} {_name(cells)}"
         + (f"; {len(some):,} are drawn as lines, the rest in grey." if len(some) < len(holders) else ".")
-        + " Esc shows all patterns again."
+        + "  Backspace shows all patterns."
     )
     figure = atlas.figure("Selected pattern", layers, f"pattern {pattern}")
     return Step("Patterns", caption, [figure], *_numbers(found, index, places))
@@ -122,14 +130,18 @@ def cube_step(found: Patterns, index: int, places: Ints, world: CellMap) -> Step
             tip=lambda point: tips[owners[point]],
         ),
     ]
-    caption = "Each line is an occurrence, timed from its entry into the first cell."
+    caption = f"Each line is an occurrence of {_name(cells)}, timed from its entry into the first cell."
     if pattern.intervals:
         height = mining.period / seconds
         low = floor + np.cumsum([0, *pattern.intervals])[:, None, None] * (0, 0, height)
         high = low + np.array([0, 0, height])
-        edges = np.vstack([low, high, low]), np.vstack([np.roll(low, 1, 1), np.roll(high, 1, 1), high])
-        layers.append(Links(*(ends.reshape(-1, 3) for ends in edges), 1.2, name="cell × period", colour="a"))
-        caption = "Each box is a cell in the period of entry. Every occurrence passes all the boxes, whenever it took place."
+        tails, heads = np.vstack([low, high, low]), np.vstack([np.roll(low, 1, 1), np.roll(high, 1, 1), high])
+        layers.append(
+            Links(tails.reshape(-1, 3), heads.reshape(-1, 3), 1.2, name="cell × period", colour="a")
+        )
+        caption = (
+            f"Each box is a cell in its period of entry. Every occurrence of {_name(cells)} passes them all."
+        )
     caption += (
         f" {len(drawn):,} of {len(places):,} are drawn." * (len(drawn) < len(places)) + " Drag to orbit."
     )

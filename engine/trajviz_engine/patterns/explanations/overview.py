@@ -64,7 +64,7 @@ def explain_patterns(
     holders = np.empty(0, np.int64)
     if len(found):
         # Until one is selected, the cube shows a pattern that is both long and well supported.
-        shown = int(np.argmax(found.counts * (found.lengths - 1))) if selected is None else selected
+        shown = int(np.argmax(found.counts * (found.lengths - 1) ** 1.5)) if selected is None else selected
         places = found.occurrences(shown)
         if selected is not None:
             holders = found.holders_at(places)
@@ -139,7 +139,9 @@ def _flow_step(flows: Flows, listing: Listing, atlas: CellMap) -> Step:
     elif len(mined):
         caption = f"None of the {text.counted(len(mined), 'frequent pattern')} passes the filters. Reset the listing."
     elif len(counts := mined.sequences.moves.counts) and counts.max() < mined.threshold:
-        caption = f"No pattern is frequent: the commonest move has a support of {counts.max() / found.total:.2g}. Lower the support."
+        caption = (
+            f"No pattern is frequent. Lower the support: the best move has {counts.max() / found.total:.2g}."
+        )
     elif len(counts):
         caption = "No pattern is frequent, as too few cells are. Lower the cell support."
     else:

@@ -1,0 +1,108 @@
+import json
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+import trajviz_engine as tv
+from driver import LEFT, RIGHT
+from trajviz_engine.patterns.mining import mine_patterns
+
+
+@pytest.fixture
+def view(app):
+    return app.open("ships", "patterns")
+
+
+def click_row(app, row):
+    table = app.view.table
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.rows.index(row, 0)).center())
+    app.settle()
+
+
+def test_it_opens_on_the_flows_and_steps_through_the_method(app, view):
+    assert view.title.text() == "Patterns"
+    assert view.table.isVisible()
+    assert view.table.rows.rowCount() == len(mine_patterns(app.state.data)) > 100
+    titles = []
+    for _ in range(5):
+        app.keys("Left")
+        titles.append(view.title.text())
+    assert titles == ["Growth", "Frequent cells", "Splits", "Visits", "Cells"]
+    assert not view.table.isVisible()
+    app.press("5 Growth")
+    candidates = view.details.found.candidates
+    assert app.facts["Neighbour growth"] == f"{sum(candidates['neighbours']):,}"
+    app.keys(*[","] * 20)
+    assert app.facts["All-cell growth"] == f"{candidates['all_cells'][0]:,}"
+
+
+def test_a_sorted_row_selects_its_holders_and_its_cube(app, view, qtbot):
+    header = view.table.horizontalHeader()
+    for _ in range(2):
+        QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(2) + 15, 10))
+        app.settle()
+    click_row(app, 0)
+    found, selected = view.details.found, view.details.selected
+    assert found.lengths[selected] == found.lengths.max()
+    assert app.plot().figure.title == "Selected pattern"
+    assert np.array_equal(app.state.document.selection, found.holders(selected))
+    assert len(app.state.document.selection) == found[selected].count
+    app.press("7 Cube")
+    assert app.plot().viewport.orbit is not None
+    assert app.facts["Occurrences"] == str(len(found.occurrences(selected)))
+    app.keys("Backspace")
+    qtbot.waitUntil(lambda: view.details.selected is None)
+
+
+def test_a_click_filters_by_cell_and_a_right_click_selects(app, view):
+    everything, cell = len(view.details.found), view.details.found[0].cells[0]
+    centre = app.plot().figure.frame.to_plane(view.details.found.grid.inside(np.array([cell])))[0]
+    app.click(app.plot(), centre)
+    assert 0 < len(view.details.found) < everything
+    assert all(cell in pattern.cells for pattern in view.details.found)
+    arrows = next(layer for layer in app.plot().figure.layers if layer.key.startswith("flows"))
+    app.click(app.plot(), (arrows.starts[0] + arrows.ends[0]) / 2, RIGHT)
+    assert view.details.selected is not None
+    app.press("Show all")
+    app.press("Show all")
+    assert len(view.details.found) == everything
+
+
+def test_the_form_mines_again(app, view):
+    app.press("More settings")
+    values = {"min_support": 0.05, "kind": "closed", "from_hour": 12, "fill": False, "ignore_time": True}
+    for name, value in values.items():
+        app.enter(name, value)
+    assert view.details.found.records() == mine_patterns(app.state.data, **values).records() != []
+    app.enter("min_support", 1)
+    assert "Lower the support" in view.caption.text()
+    app.enter("cell_size", 0.0001)
+    assert "larger cell" in view.notice.text.text()
+
+
+def test_export(app, view, tmp_path):
+    app.enter("top", 5)
+    app.press("Export…")
+    dialog = view.findChild(QFileDialog)
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "top.geojson"))
+    dialog.accept()
+    app.settle()
+    assert len(json.loads((tmp_path / "top.geojson").read_text())["features"]) == 5
+
+
+@pytest.mark.parametrize("cells", [[[10**30, 0], [1, 1]], "x", [[0], None], [[99, 99], [99, 98]]])
+def test_a_stale_selection_is_ignored(app, view, cells):
+    app.state.store("patterns.selected", cells=cells, intervals=[1])
+    app.settle()
+    assert view.details.selected is None
+
+
+def test_untimed_3d_data_opens_and_series_say_why_not(app):
+    rng = np.random.default_rng(0)
+    view = app.open(tv.Dataset.from_arrays(rng.normal(size=(50, 30, 3)).cumsum(axis=1)), "patterns")
+    assert view.details.found[0].intervals == []
+    app.open(tv.Dataset.from_arrays(rng.normal(size=(5, 30))), "patterns")
+    assert "not plain series" in view.notice.text.text()
