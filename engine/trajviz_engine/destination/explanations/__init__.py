@@ -1,0 +1,1 @@
+"""Destination inference, drawn."""

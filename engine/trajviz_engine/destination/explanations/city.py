@@ -1,0 +1,232 @@
+"""The map that every destination figure is drawn on, and the marks on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trajviz_engine.compiled import Floats
+from trajviz_engine.core import text
+from trajviz_engine.core.dataset import Dataset
+from trajviz_engine.core.figures import (
+    Colour,
+    Dots,
+    Fact,
+    Figure,
+    Labels,
+    Layer,
+    Links,
+    Matrix,
+    Polygons,
+    Scale,
+    boxes,
+    origins,
+)
+from trajviz_engine.destination.advice import Advice, Search
+from trajviz_engine.destination.grid import Cell, Grid, cell_name
+from trajviz_engine.destination.trips import MINUTE, Preparation, Trips, ground
+from trajviz_engine.maps.backdrop import backdrop
+
+HANDLE = "grid handle"
+CELLS = "cells"
+"""The keys of the layers that can be dragged and clicked."""
+
+_FEW_TRIPS = 1000
+
+
+def share_text(share: float) -> str:
+    return text.percent(share, 0)
+
+
+def bits(value: float) -> str:
+    return f"{value:z.2f} bits"
+
+
+@dataclass(frozen=True, eq=False)
+class City:
+    trips: Trips
+    unit: str
+    streets: Sequence[Layer]
+
+    @classmethod
+    def of(cls, data: Dataset, preparation: Preparation, trips: Trips) -> "City":
+        layers = backdrop(ground(data, preparation.plane), trips.grid.frame.to_plane, trips.grid.box)
+        return cls(trips, data.unit, layers)
+
+    @property
+    def grid(self) -> Grid:
+        return self.trips.grid
+
+    def when(self, minute: int) -> str:
+        """A moment after departure, in words."""
+        return f"minute {minute}" if self.trips.step == MINUTE else f"step {minute}"
+
+    def briefly(self, minute: int) -> str:
+        return f"{minute}′" if self.trips.step == MINUTE else f"t{minute}"
+
+    @property
+    def time_axis(self) -> dict[str, Any]:
+        step = self.trips.step
+        return {
+            "x": "time since departure",
+            "x_unit": "min" if step == MINUTE else f"steps of {text.duration(step)}",
+        }
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The values in effect for `Preparation`."""
+        grid, trips = self.grid, self.trips
+        center = tuple(round(part, 4) for part in grid.center) if grid.geographic else grid.center
+        return {"center": center, "cell_size": grid.size, "step": trips.step, "max_gap": trips.max_gap}
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know of data that is no city's worth of trips."""
+        notes = []
+        if len(self.trips) < _FEW_TRIPS:
+            notes.append(
+                f"{self.trips.summary()} That is little to learn from; the sample “Taxi city” has more."
+            )
+        if self.trips.step != MINUTE:
+            notes.append(f"Time is counted in steps of {text.duration(self.trips.step)}, not in minutes.")
+        return notes
+
+    def centres(self, cells: Sequence[Cell], right: float = 0.0, up: float = 0.0) -> Floats:
+        """Perhaps moved by some part of a cell."""
+        middles = self.grid.centres[[self.grid.number(cell) for cell in cells]]
+        return np.asarray(middles + np.array([right, up]) * self.grid.size)
+
+    def outlines(
+        self, cells: Sequence[Cell], name: str, colour: Colour, width: float, **style: Any
+    ) -> list[Layer]:
+        if not cells:
+            return []
+        corners = boxes(*self.centres(cells, -0.47, -0.47).T, *self.centres(cells, 0.47, 0.47).T)
+        return [Polygons(corners, name=name, colour=colour, width=width, **{"fill": 0.0, **style})]
+
+    def heat(
+        self,
+        values: Floats,
+        label: str,
+        tip: Callable[[int], str],
+        high: float | None = None,
+        words: Callable[[float], str] = share_text,
+        written: bool = True,
+    ) -> Matrix:
+        side, top = self.grid.cells, float(high or values.max()) or 1.0
+
+        def cell_text(value: float) -> str:
+            return words(value).replace(" %", "%") if value >= max(top / 100, 0.005) else ""
+
+        return Matrix(
+            values.reshape(side, side),
+            self.grid.box,
+            Scale(label, 0, top, "heat", words),
+            row_origins=origins(b=np.arange(side)),
+            column_origins=origins(a=np.arange(side)),
+            cell_text=cell_text if written else None,
+            tip=lambda cell: f"Cell {cell_name(self.grid.cell(cell))}: {tip(cell)}",
+            key=CELLS,
+            opacity=0.9,
+        )
+
+    def destinations(self, advice: Advice, label: str = "destination", **options: Any) -> Matrix:
+        def tip(cell: int) -> str:
+            ended = text.counted(int(advice.support[cell]), "like trip")
+            return f"the destination with {text.percent(advice.probabilities[cell])}; {ended} ended here"
+
+        return self.heat(advice.probabilities, label, tip, **options)
+
+    def answer_marks(self, advice: Advice, labelled: bool = True) -> list[Layer]:
+        """The origin, the sightings joined in order of time, and a mark for each other answer."""
+        seen = sorted(answer for answer in advice.answers if answer.seen)
+        left, low = (-0.28, -0.28) if labelled else (0.0, 0.0)
+        route = self.centres([advice.origin, *(answer.cell for answer in seen)], left, low)
+        layers: list[Layer] = []
+        if seen and labelled:
+            layers.append(Links(route[:-1], route[1:], 2.0, colour="good"))
+        layers += self.outlines([advice.origin], "origin" * labelled, "ink", 2.2)
+        for outcome, colour in ("miss", "bad"), ("no footage", "muted"):
+            others = [answer for answer in advice.answers if answer.outcome == outcome]
+            if others:
+                layers.append(self._dots(others, outcome * labelled, colour, outcome != "miss"))  # type: ignore[arg-type]
+        if seen and labelled:
+            texts = [self.briefly(answer.minute) for answer in seen]
+            layers.append(Labels(route[1:], texts, badge=True, colour="good", name="seen"))
+        elif seen:
+            layers.append(
+                Dots(route[1:], 9, colour="good", tip=lambda k: f"Hit at {self.when(seen[k].minute)}")
+            )
+        return layers
+
+    def _dots(self, answers: Sequence[Any], name: str, colour: Colour, hollow: bool) -> Dots:
+        cells = [answer.cell for answer in answers]
+        points = self.centres(cells, 0.36, -0.34 + 0.16 * hollow)
+        points[:, 0] -= (
+            0.14 * self.grid.size * np.array([cells[:k].count(cell) % 5 for k, cell in enumerate(cells)])
+        )
+
+        def tip(k: int) -> str:
+            return f"{answers[k].outcome.capitalize()} in {cell_name(cells[k])} at {self.when(answers[k].minute)}"
+
+        return Dots(points, 6, hollow, name=name, colour=colour, tip=tip)
+
+    def search_marks(self, searches: Sequence[Search]) -> list[Layer]:
+        """A badge in each cell for its best search; the tip lists all."""
+        ranks: dict[Cell, list[int]] = {}
+        for rank, search in enumerate(searches):
+            ranks.setdefault(search.cell, []).append(rank)
+        cells, groups = list(ranks), list(ranks.values())
+        if not cells:
+            return []
+
+        def tip(k: int) -> str:
+            return "\n".join(
+                f"Search {rank + 1}: {self.when(searches[rank].minute)}, a hit with "
+                f"{share_text(searches[rank].chance)}, gains {bits(searches[rank].gain)}"
+                for rank in groups[k]
+            )
+
+        texts = [
+            f"{first + 1}·{self.briefly(searches[first].minute)}{'+' * bool(more)}" for first, *more in groups
+        ]
+        name = f"rank·{self.trips.step_name}"
+        badges = Labels(self.centres(cells, 0, 0.33), texts, badge=True, colour="a", name=name, tip=tip)
+        return [*self.outlines(cells[:1], "next", "a", 3.0), badges]
+
+    def figure(
+        self, title: str, heat: Matrix, marks: Sequence[Layer] = (), movable: bool = True, **options: Any
+    ) -> Figure:
+        grid = self.grid
+        left, bottom, right, top = grid.box
+        xs, ys = np.linspace(left, right, grid.cells + 1), np.linspace(bottom, top, grid.cells + 1)
+        starts, ends = (
+            np.vstack(
+                [np.column_stack([xs, np.full_like(xs, y)]), np.column_stack([np.full_like(ys, x), ys])]
+            )
+            for x, y in ((left, bottom), (right, top))
+        )
+        layers = [*self.streets, heat, Links(starts, ends, 0.75, colour="muted", opacity=0.45), *marks]
+        if movable:
+            corner = np.array([[right, top]])
+            layers.append(Dots(corner, 13, colour="muted", key=HANDLE, tip=lambda _: "Drag to move the grid"))
+        east, north = ("east", "north") if grid.geographic else "xy"
+        return Figure(
+            title,
+            layers,
+            **{
+                "x": f"{east}, by column of {text.length(grid.size, self.unit)}",
+                "y": f"{north}, by row",
+                "x_ticks": {float(x + grid.size / 2): str(k) for k, x in enumerate(xs[:-1])},
+                "y_ticks": {float(y + grid.size / 2): str(k) for k, y in enumerate(ys[:-1])},
+                "key": "map",
+                "frame": grid.frame,
+                **options,
+            },
+        )
+
+
+def discard_facts(trips: Trips) -> list[Fact]:
+    facts = [Fact("DISCARDED", f"{sum(trips.discarded.values()):,}", "heading")]
+    return facts + [Fact(reason.capitalize(), f"{count:,}") for reason, count in trips.discarded.items()]
