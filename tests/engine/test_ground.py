@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from reference.measures import GEOD, geodesic
 
 import trajviz_engine as tv
+from reference.measures import GEOD, geodesic
 from trajviz_engine.geometry.earth import Frame
 
 PLACES = [(0, 0), (179.999, 0), (-179.999, 65), (10, 89.999), (-70, -90), (267, 20), (-74, 40.7)]

@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 import pytest
-from reference import measures as twins
 from scipy.spatial.transform import Rotation
 
 import trajviz_engine as tv
+from reference import measures as twins
 from trajviz_engine.measures.batch import Batch
 
 CASES = [

@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 import math
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 LAST_CLOCK_TIME = 5e10  # the year 3554
@@ -59,6 +60,12 @@ def clock_time(seconds: float) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def settings(values: Mapping[str, object]) -> str:
+    """Parameters as `name=value`, without those that are unset or off."""
+    shown = {name: value for name, value in values.items() if value is not None and value is not False}
+    return " ".join(f"{name}={value}" for name, value in shown.items())
 
 
 def round_number(value: float) -> float:

@@ -56,7 +56,7 @@ def checked_points(values: Any, name: str = "the trajectory", geographic: bool =
 
 
 def checked_times(values: Any, count: int, name: str) -> Floats:
-    """Seconds, one for each point and never falling. Datetimes become Unix time; with no zone they are UTC."""
+    """Seconds, one for each point and never falling. Datetimes become Unix time; no zone means UTC."""
     try:
         given = np.asarray(values)
         if given.ndim == 1 and given.size and all(isinstance(stamp, datetime) for stamp in given):

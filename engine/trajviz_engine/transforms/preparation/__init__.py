@@ -1,0 +1,1 @@
+"""Steps that cut, clean and filter a whole dataset."""
