@@ -1,6 +1,7 @@
 """Fixes as a dataset: one id a trajectory, points in time order, and no two at the same moment."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -8,13 +9,13 @@ import polars as pl
 from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core.dataset import Dataset, offsets_of
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.progress import report
+from trajviz_engine.core.progress import chunks, report
 from trajviz_engine.core.text import counted
 from trajviz_engine.io import names
 from trajviz_engine.io.fixes import ID, TRACK, X, Y, Z, stacked
 from trajviz_engine.io.problems import NoTrajectories, quoted, spelled
 from trajviz_engine.io.settling import JOINS, LABEL, SECONDS, Settled
-from trajviz_engine.io.table import FILE, LINE, Log, file_columns, unused
+from trajviz_engine.io.table import FILE, LINE, ROWS_A_BATCH, Log, as_array, file_columns, unused
 
 
 def assemble(groups: list[Settled], stems: Sequence[str], log: Log) -> Dataset:
@@ -29,9 +30,9 @@ def assemble(groups: list[Settled], stems: Sequence[str], log: Log) -> Dataset:
     tracks = tracks.with_columns(_unique_ids(tracks, stems, log))
     columns = points.to_dict()
     del points
-    track = columns.pop(TRACK).to_numpy()
-    axes = [columns.pop(axis).to_numpy() for axis in (X, Y, Z) if axis in columns]
-    times = columns.pop(SECONDS).to_numpy() if SECONDS in columns else None
+    track = as_array(columns.pop(TRACK))
+    axes = [columns.pop(axis) for axis in (X, Y, Z) if axis in columns]
+    times = as_array(columns.pop(SECONDS)) if SECONDS in columns else None
     lines = columns.pop(LINE)
     rows: Ints | None
     if times is None:
@@ -43,11 +44,13 @@ def assemble(groups: list[Settled], stems: Sequence[str], log: Log) -> Dataset:
                 np.where(np.isnan(cleaned), times, np.nan)
             ).fill_nan(None)
         times = _taken(cleaned, rows)
-    counts = np.bincount(_taken(track, rows), minlength=len(tracks))
+        del cleaned
+    counts = np.diff(np.searchsorted(_taken(track, rows), np.arange(len(tracks) + 1, dtype=track.dtype)))
+    del track, lines
     offsets = offsets_of(counts[counts > 0])
     coordinates = np.empty((offsets[-1], len(axes)))
     for axis in range(len(axes)):
-        coordinates[:, axis] = _taken(axes.pop(0), rows)
+        coordinates[:, axis] = _taken(as_array(axes.pop(0)), rows)
     table, point_table = _tables(tracks.filter(pl.Series(counts > 0)), columns, rows, offsets)
     return Dataset(coordinates, offsets, table, times, geographic, point_table)
 
@@ -133,24 +136,37 @@ def _taken(values: np.ndarray, rows: Ints | None) -> np.ndarray:
 
 def _order(track: Ints, times: Floats | None) -> Ints | None:
     """The stable order by track and time; None if the rows are in it already."""
-    rows = None
-    if (track[1:] < track[:-1]).any():
-        # NumPy sorts 16-bit keys by radix, in linear time.
-        rows = np.argsort(track.astype(np.uint16), kind="stable")
-        if track.max() >> 16:
-            rows = rows[np.argsort((track[rows] >> 16).astype(np.uint16), kind="stable")]
-    if times is None:
+    rows = _by_track(track, None) if (track[1:] < track[:-1]).any() else None
+    if times is None or not _neighbours(np.less, track, times, rows).size:
         return rows
-    by_track, by_time = _taken(track, rows), _taken(times, rows)
-    if not ((by_time[1:] < by_time[:-1]) & (by_track[1:] == by_track[:-1])).any():
-        return rows
-    del by_track, by_time
-    keys = pl.DataFrame({"track": track, "time": times})
-    return keys.select(pl.arg_sort_by("track", "time", maintain_order=True)).to_series().to_numpy()
+    del rows
+    # Files that are newest first, or in sorted pieces, take linear time in this sort too.
+    return _by_track(track, np.argsort(times, kind="stable").astype(np.uint32))
+
+
+def _by_track(track: Ints, rows: Ints | None) -> Ints:
+    """NumPy sorts 16-bit keys by radix, in linear time."""
+    for shift in (0, 16) if track.max() >> 16 else (0,):
+        keys = _taken((track >> shift).astype(np.uint16), rows)
+        order = np.argsort(keys, kind="stable")
+        rows = order.astype(np.uint32) if rows is None else rows[order]
+        del order
+    return cast(Ints, rows)
+
+
+def _neighbours(relation: np.ufunc, track: Ints, times: Floats, rows: Ints | None) -> Ints:
+    """The positions in the order whose time is in this relation to that of the track's point before."""
+    found = [np.empty(0, np.uint32)]
+    for part in chunks(len(track if rows is None else rows) - 1, ROWS_A_BATCH):
+        both = slice(part.start, part.stop + 1)
+        by_track, by_time = (each[both] if rows is None else each[rows[both]] for each in (track, times))
+        related = relation(by_time[1:], by_time[:-1]) & (by_track[1:] == by_track[:-1])
+        found.append((np.flatnonzero(related) + part.start + 1).astype(np.uint32))
+    return np.concatenate(found)
 
 
 def _in_time_order(
-    track: Ints, times: Floats, axes: list[Floats], lines: pl.Series, ids: pl.Series, log: Log
+    track: Ints, times: Floats, axes: list[pl.Series], lines: pl.Series, ids: pl.Series, log: Log
 ) -> tuple[Ints | None, Floats]:
     """The rows to keep, in order, and the times, which are NaN throughout a track where they are of no use."""
 
@@ -194,17 +210,30 @@ def _sorted_rows(track: Ints, times: Floats, kept: Ints | None) -> Ints | None:
     return order if kept is None else _taken(kept, order)
 
 
-def _same_moments(track: Ints, times: Floats, axes: list[Floats], rows: Ints | None) -> tuple[Ints, Ints]:
+def _same_moments(track: Ints, times: Floats, axes: list[pl.Series], rows: Ints | None) -> tuple[Ints, Ints]:
     """The rows with the time of an earlier one: those at a position seen then, and those at another."""
-    by_track, by_time = _taken(track, rows), _taken(times, rows)
-    later = np.flatnonzero((by_time[1:] == by_time[:-1]) & (by_track[1:] == by_track[:-1])) + 1
+    later = _neighbours(np.equal, track, times, rows)
     if not len(later):
         return later, later
     involved = np.union1d(later - 1, later)
     original = involved if rows is None else rows[involved]
-    fixes = pl.DataFrame([pl.Series(str(i), each[original]) for i, each in enumerate((track, times, *axes))])
+    fixes = pl.DataFrame(
+        [
+            pl.Series(TRACK, track[original]),
+            pl.Series(SECONDS, times[original]),
+            *(axis.gather(original) for axis in axes),
+        ]
+    )
     new = fixes.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
     return original[~new], original[new & np.isin(involved, later)]
+
+
+def _changes(values: pl.Series, inside: Flags) -> bool:
+    for rows in chunks(len(values) - 1, ROWS_A_BATCH):
+        later = slice(rows.start + 1, rows.stop + 1)
+        if (values[later].ne_missing(values[rows]) & pl.Series(inside[later])).any():
+            return True
+    return False
 
 
 def _tables(
@@ -230,7 +259,7 @@ def _tables(
         values = values if rows is None else values.gather(rows)
         if not values.count():
             continue
-        if names.called("elevation", [name]) or (values.ne_missing(values.shift()) & pl.Series(inside)).any():
+        if names.called("elevation", [name]) or _changes(values, inside):
             varying[free(name)] = values
         else:
             table[free(name)] = values.gather(offsets[:-1])

@@ -3,20 +3,20 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
 
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.progress import in_parallel
+from trajviz_engine.core.progress import chunks, in_parallel
 from trajviz_engine.core.trajectory import LARGEST_COORDINATE
 from trajviz_engine.io import limits, names, shapes, times
 from trajviz_engine.io.numbers import as_numbers, as_text, blank, decimal_mark, typed
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import NoTrajectories, quoted, spelled
 from trajviz_engine.io.roles import BY_FILE, Roles
-from trajviz_engine.io.table import FILE, LINE, OWN, PART, Log, file_columns, unused
+from trajviz_engine.io.table import FILE, LINE, OWN, PART, ROWS_A_BATCH, Log, as_array, file_columns, unused
 
 TRACK, ID, X, Y, Z, M = (OWN + name for name in ("track", "id", "x", "y", "z", "m"))
 STEP = OWN + "step"
@@ -252,36 +252,37 @@ def _with_mover(
     points: pl.DataFrame, roles: Roles, options: ReadOptions, log: Log
 ) -> tuple[pl.DataFrame, Roles]:
     """Trips are often numbered anew for each vehicle; then the id needs both."""
-    if options.id is None and PART not in points and names.called("trip", roles.id):
-        for mover in names.called("mover", file_columns(points))[:1]:
-            key = points[mover]
-            if key.null_count() or key.dtype.is_nested():
-                break
-            turns = points.select(ID, mover).filter(
-                (points[ID] != points[ID].shift()) | (key != key.shift()) | (pl.int_range(pl.len()) == 0)
-            )
-            if turns.n_unique() > turns[ID].n_unique():
-                log.note(f"The same {roles.id[0]} occurs with more than one {mover}, so the id is both.")
-                both = as_text(key) + "/" + points[ID].cast(pl.String)
-                ids = both.cast(pl.Categorical(pl.Categories.random())).alias(ID)
-                return points.with_columns(ids), dataclasses.replace(roles, id=(mover, *roles.id))
-    return points, roles
+    movers = [name for name in names.called("mover", file_columns(points)) if not points[name].null_count()]
+    if options.id is not None or PART in points or not movers or not names.called("trip", roles.id):
+        return points, roles
+    mover = points[movers[0]]
+    trips = as_array(points[ID].to_physical())
+    values = as_array(mover if mover.dtype.is_integer() else mover.hash())
+    last_seen = np.empty(trips.max() + 1, values.dtype)
+    last_seen[trips] = values
+    if all((last_seen[trips[rows]] == values[rows]).all() for rows in chunks(len(trips), ROWS_A_BATCH)):
+        return points, roles
+    log.note(f"The same {roles.id[0]} occurs with more than one {mover.name}, so the id is both.")
+    ids = (as_text(mover) + "/" + points[ID].cast(pl.String)).cast(pl.Categorical(pl.Categories.random()))
+    return points.with_columns(ids.alias(ID)), dataclasses.replace(roles, id=(mover.name, *roles.id))
 
 
 def _grouped(points: pl.DataFrame, roles: Roles) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Number the tracks in the order in which they first appear."""
-    within = points[PART] if PART in points else points[ID].to_physical().fill_null(0) if roles.id else None
-    keys = points[FILE].to_numpy().astype(np.int64) << 32
-    if within is not None:
-        keys |= within.to_numpy()
-    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
-    runs = pl.Series(keys[starts])
-    del keys
-    new = runs.is_first_distinct()
-    numbers = pl.int_range(int(new.sum()), dtype=pl.UInt32, eager=True)
-    if not new.all():
-        numbers = runs.replace_strict(runs.filter(new), numbers, return_dtype=pl.UInt32)
-    track = np.repeat(numbers.to_numpy(), np.diff(starts, append=len(points)))
-    ids = pl.col(ID) if roles.id else pl.lit(None).alias(ID)
-    tracks = points.select(FILE, ids)[starts[new.to_numpy()]].with_columns(pl.col(ID).cast(pl.String))
+    """Number the tracks, file by file, in the order in which they first appear."""
+    if PART in points or roles.id:
+        keys = as_array(points[PART] if PART in points else points[ID].to_physical().fill_null(0))
+    else:
+        keys = np.zeros(len(points), np.uint32)
+    track, scratch = np.empty(len(points), np.uint32), np.empty(keys.max() + 1, np.uint32)
+    files = as_array(points[FILE])
+    firsts, count = [], 0
+    for start, stop in pairwise([0, *np.flatnonzero(files[1:] != files[:-1]) + 1, len(files)]):
+        own, rows = keys[start:stop], np.arange(start, stop, dtype=np.uint32)
+        scratch[own[::-1]] = rows[::-1]  # the first row with a key is written last
+        firsts.append(rows[scratch[own] == rows])
+        scratch[keys[firsts[-1]]] = np.arange(count, count := count + len(firsts[-1]))
+        track[start:stop] = scratch[own]
+    first = np.concatenate(firsts)
+    ids = points[ID].gather(first) if roles.id else pl.repeat(None, count, eager=True)
+    tracks = pl.DataFrame({FILE: files[first], ID: ids.cast(pl.String)})
     return points.drop(FILE, ID, PART, strict=False).with_columns(pl.Series(TRACK, track)), tracks

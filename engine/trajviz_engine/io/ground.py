@@ -28,8 +28,7 @@ class Motion:
 
     @classmethod
     def of(cls, x: Floats, y: Floats, times: Floats | None, tracks: Ints) -> "Motion":
-        some = slice(0, 100_000)
-        order = np.lexsort((tracks[some],) if times is None else (times[some], tracks[some]))
+        order = np.lexsort((tracks,) if times is None else (times, tracks))
         x, y, within = x[order], y[order], np.diff(tracks[order]) == 0
         with np.errstate(all="ignore"):
             east = ((np.diff(x) + 180) % 360 - 180) * np.cos(np.radians(y[1:]))
@@ -40,7 +39,7 @@ class Motion:
 
 
 def off_the_earth(lon: Floats, lat: Floats) -> np.ndarray:
-    return np.asarray(~((np.abs(lon) <= 360) & (np.abs(lat) <= 90)))
+    return np.asarray(~((lon >= -360) & (lon <= 360) & (lat >= -90) & (lat <= 90)))
 
 
 def could_be_degrees(x: Floats, y: Floats) -> bool:
@@ -50,7 +49,7 @@ def could_be_degrees(x: Floats, y: Floats) -> bool:
 
 def looks_swapped(lon: Floats, lat: Floats) -> bool:
     """Whether the latitudes run past the poles as longitudes would, and not just by a stray value."""
-    beyond = lat[(np.abs(lat) > 90) & (np.abs(lat) <= 360) & (lon != 181)]  # AIS sends 181, 91 for "unknown"
+    beyond = lat[((lat > 90) | (lat < -90)) & (lon != 181)]  # AIS sends 181, 91 for "unknown"
     many = 2 * len(beyond) > len(lat) or (
         100 * len(beyond) > len(lat) and len(np.unique(beyond[:10_000])) >= 10
     )

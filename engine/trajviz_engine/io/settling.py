@@ -14,12 +14,14 @@ from trajviz_engine.io.fixes import STEP, TRACK, Fixes, M, X, Y, Z
 from trajviz_engine.io.options import NONE, ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, NoTrajectories, quoted, spelled
 from trajviz_engine.io.roles import BY_FILE
-from trajviz_engine.io.table import LINE, OWN, Batch, Log, unused
+from trajviz_engine.io.table import LINE, OWN, Batch, Log, as_array, unused
 
 SECONDS = OWN + "seconds"
 LABEL = OWN + "label"
 JOINS = OWN + "joins"
 """In `tracks`: whether the same id in another file may be the same trajectory."""
+
+_ROWS_FOR_MOTION = 100_000
 
 
 @dataclass
@@ -36,7 +38,6 @@ class Settled:
 def settle(fixes: Fixes, batch: Batch, options: ReadOptions, apart: bool, log: Log) -> Settled:
     """`apart` says that the format itself tells the trajectories apart."""
     roles = fixes.roles
-    fixes.points = _in_one_piece(fixes.points, X, Y, TRACK)
     seconds, clock = _seconds(fixes, options, log)
     points = fixes.points.drop(
         name for name in fixes.points.columns if name.startswith((times.TIME, times.ZONED, STEP))
@@ -81,13 +82,9 @@ def settle(fixes: Fixes, batch: Batch, options: ReadOptions, apart: bool, log: L
     return Settled(points, tracks, geographic, clock)
 
 
-def _in_one_piece(points: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """NumPy then sees these columns without a copy."""
-    return points.with_columns(points[name].rechunk() for name in columns if name in points)
-
-
 def _motion(points: pl.DataFrame, seconds: Floats | None) -> ground.Motion:
-    return ground.Motion.of(points[X].to_numpy(), points[Y].to_numpy(), seconds, points[TRACK].to_numpy())
+    x, y, tracks = (points[name].head(_ROWS_FOR_MOTION).to_numpy() for name in (X, Y, TRACK))
+    return ground.Motion.of(x, y, None if seconds is None else seconds[:_ROWS_FOR_MOTION], tracks)
 
 
 def _seconds(fixes: Fixes, options: ReadOptions, log: Log) -> tuple[Floats | None, bool | None]:
@@ -107,7 +104,7 @@ def _seconds(fixes: Fixes, options: ReadOptions, log: Log) -> tuple[Floats | Non
         reader = times.TimeReader("M", "numbers", options, "point", ("",))
         points = fixes.points = points.rename({M: times.TIME})
     order = reader.order(points, fixes.first_time)
-    seconds = points[times.TIME + order].to_numpy()
+    seconds = as_array(points[times.TIME + order])
     if not np.isfinite(seconds).any():
         return None, None
     clock = reader.kind == "dates"
@@ -135,15 +132,15 @@ def _on_the_ground(
     points: pl.DataFrame, fixes: Fixes, batch: Batch, options: ReadOptions, clock: bool, log: Log
 ) -> tuple[pl.DataFrame, bool]:
     roles = fixes.roles
-    x, y = points[X].to_numpy(), points[Y].to_numpy()
     crs = options.crs or _guessed_crs(points, fixes, batch, options, clock, log)
+    x, y = as_array(points[X]), as_array(points[Y])
     log.guess(crs=crs)
     if crs == ground.DEGREES and not options.x and not options.y and ground.looks_swapped(x, y):
         log.note(
             "The latitudes run past 90° and the longitudes do not, so the two are read the other way round."
         )
         log.guess(x=roles.y, y=roles.x)
-        x, y = y, x
+        x, y, points = y, x, points.rename({X: Y, Y: X})
     degrees = ground.in_degrees(x, y, crs)
     if degrees is None:
         return points, False
@@ -159,7 +156,8 @@ def _on_the_ground(
         log.note(
             f"At exactly 0°, 0°, which receivers write when they have no fix: {counted(zeros, 'point')}."
         )
-    points = points.with_columns(pl.Series(X, degrees[0]), pl.Series(Y, degrees[1]))
+    if degrees[0] is not x:
+        points = points.with_columns(pl.Series(X, degrees[0]), pl.Series(Y, degrees[1]))
     return log.without(points, pl.Series(lost), "position is not on the Earth"), True
 
 
@@ -169,7 +167,7 @@ def _guessed_crs(
     roles = fixes.roles
     if names.in_degrees(roles.x or "", roles.y or ""):
         return ground.DEGREES
-    x, y = points[X].to_numpy(), points[Y].to_numpy()
+    x, y = as_array(points[X]), as_array(points[Y])
     keys = set(map(names.key, batch.columns))
     if keys & {"planarx", "qw"} or names.key(roles.x or "") in ("tx", "easting"):
         return ground.PLANAR

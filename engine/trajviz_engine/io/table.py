@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from trajviz_engine.core.progress import report
@@ -82,6 +83,12 @@ class Log:
 
 def file_columns(rows: pl.DataFrame) -> list[str]:
     return [name for name in rows.columns if not name.startswith(OWN)]
+
+
+def as_array(cells: pl.Series) -> np.ndarray:
+    """A long column for NumPy. polars' own copy would stay in memory for a second after its last use."""
+    parts = [part.to_numpy() for part in cells.get_chunks()]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def column_names(names: Iterable[object]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from trajviz_engine.compiled import Floats
+from trajviz_engine.compiled import Flags, Floats
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.io import names
 from trajviz_engine.io.numbers import as_numbers, as_text, blank
@@ -37,6 +37,7 @@ _UNIT_WORDS = {
 }
 _EXCEL_1970 = 25_569
 _YEARS = (-62_135_596_800, 253_402_300_800)  # 1 to 9999
+_YEAR_1000 = -30_610_224_000
 _MOST_SPELLINGS = 24
 
 _CLOCK = (
@@ -83,7 +84,7 @@ def kind_of(cells: pl.Series) -> Kind | None:
         return None
     if (
         text.str.contains(rf"^{_COMPACT.pattern}$").all()
-        and _dates(text, "ymd", "", True)[0].null_count() == 0
+        and np.isfinite(_dates(text, [""], "", True)[0]).all()
     ):
         return "dates"
     if 2 * text.str.contains(_CLOCK).sum() >= len(text):
@@ -130,19 +131,15 @@ class TimeReader:
         if self.kind == "clock":
             return [_clock_seconds(cells).fill_null(np.nan).alias(TIME + self.orders[0])]
         if cells.dtype in (pl.Datetime, pl.Date):
-            zoned = pl.repeat(bool(getattr(cells.dtype, "time_zone", None)), len(cells), eager=True)
-            readings = [(cells.dt.epoch("us"), zoned)]
+            seconds = [_unix(cells)] * len(self.orders)
+            zoned = np.full(len(cells), bool(getattr(cells.dtype, "time_zone", None)))
         else:
             pattern, any_zone = self.options.time_format or "", bool(self.options.zone)
             with parsing("written as time_format says", pl.exceptions.PolarsError):
-                readings = [_dates(as_text(cells), order, pattern, any_zone) for order in self.orders]
-        # NumPy divides exactly, where polars multiplies by the inverse.
-        times = [
-            pl.Series(TIME + o, micros.to_numpy() / 1e6) for o, (micros, _) in zip(self.orders, readings)
-        ]
+                seconds, zoned = _dates(as_text(cells), self.orders, pattern, any_zone)
         return [
-            *times,
-            pl.DataFrame({str(i): r[1] for i, r in enumerate(readings)}).max_horizontal().alias(ZONED),
+            *(pl.Series(TIME + order, each) for order, each in zip(self.orders, seconds)),
+            pl.Series(ZONED, zoned),
         ]
 
     def order(self, rows: pl.DataFrame, example: str) -> str:
@@ -237,34 +234,49 @@ def _clock_seconds(cells: pl.Series) -> pl.Series:
     return parts.select(whole.otherwise(3600 * hours + 60 * m + s.fill_null(0)) + f.fill_null(0)).to_series()
 
 
-def _dates(cells: pl.Series, order: str, given: str, any_zone: bool) -> tuple[pl.Series, pl.Series]:
-    """Microseconds, and which cells named their zone. Each round reads the spelling of one cell left over."""
-    micros = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
-    zoned = np.zeros(len(cells), bool)
-    left = pl.DataFrame({"text": cells}).with_row_index("row").drop_nulls()
-    text = pl.col("text")
+def _dates(cells: pl.Series, orders: Sequence[str], given: str, any_zone: bool) -> tuple[list[Floats], Flags]:
+    """Seconds in each date order, and which cells named their zone.
+
+    Each round reads the cells that are spelled like the first one still left over.
+    """
+    seconds, zoned = [np.full(len(cells), np.nan) for _ in orders], np.zeros(len(cells), bool)
+    left, text = cells.alias("text").to_frame().with_row_index("row").drop_nulls(), pl.col("text")
     for attempt in range(2 if given else _MOST_SPELLINGS):
         if attempt == 1:
             tidy = text.str.strip_chars().str.replace_all(r"\s+", " ").str.replace(r"(:\d\d),(\d)", "$1.$2")
             left = left.with_columns(tidy).filter(text.str.contains(r"\d"))
         if not len(left):
             break
-        example = left["text"][0]
+        example, rows, read = left["text"][0], left["row"].to_numpy(), np.zeros(len(left), bool)
         patterns = _patterns(example, any_zone)
-        if pattern := given or patterns.get("") or patterns.get(order):
-            stamps = left["text"].str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
-            values = stamps.dt.epoch("us")
-            read = (values > -30_610_224_000_000_000).fill_null(False)  # %Y would take 24 for the year 24
-            micros = (
-                values
-                if read.all() and len(left) == len(cells)
-                else micros.scatter(left["row"].filter(read), values.filter(read))
-            )
-            zoned[left["row"].filter(read).to_numpy()] = bool(_UNIVERSAL.search(pattern))
-            left = left.filter(~read)
-        if attempt and not given and len(left) and left["text"][0] == example:
-            left = left.slice(1) if pattern else left.filter(_shape(text) != _shape(pl.lit(example)))
-    return micros, pl.Series(zoned)
+        for order, found in zip(orders, seconds):
+            if pattern := given or patterns.get("") or patterns.get(order):
+                used = pattern if attempt or given else _fixed_width(pattern, example)
+                values = _unix(left["text"].str.to_datetime(used, time_unit="us", strict=False, cache=False))
+                fits = values > _YEAR_1000  # %Y would take 24 for the year 24
+                found[rows[fits]] = values[fits]
+                zoned[rows[fits]] = bool(_UNIVERSAL.search(pattern))
+                read |= fits
+        if read.all():
+            break
+        left = left.filter(~read)
+        if attempt and not read[0]:
+            left = left.filter(_shape(text) != _shape(pl.lit(example)))
+    return seconds, zoned
+
+
+def _unix(stamps: pl.Series) -> Floats:
+    """NumPy divides exactly, where polars multiplies by the inverse."""
+    return stamps.dt.epoch("us").to_numpy() / 1e6
+
+
+def _fixed_width(pattern: str, example: str) -> str:
+    """A narrower pattern that fits the example, and that polars reads several times faster."""
+    fraction = re.search(r":\d\d\.(\d+)", example)
+    if not fraction or len(fraction[1]) in (3, 6, 9):
+        pattern = pattern.replace(":%S%.f", f":%S.%{len(fraction[1])}f" if fraction else ":%S")
+    universal = re.search(r"(Z|\+00(:?00)?)$", example)
+    return pattern.replace("%#z", universal[0]) if universal else pattern
 
 
 def _shape(text: pl.Expr) -> pl.Expr:

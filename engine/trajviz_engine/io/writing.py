@@ -251,7 +251,7 @@ def _geopackage(data: Dataset, columns: Columns, path: Path) -> None:
     _require_plane(data, "GeoPackage")
     taken = [name.casefold() for name in (*columns.tracks.columns, *columns.points.columns)]
     # A GeoPackage's own times end at milliseconds; finer ones are written as text.
-    coarse = columns.time == "time" and not (columns.points["time"].dt.epoch("us") % 1000).any()
+    coarse = columns.time == "time" and (columns.points["time"].dt.epoch("us") % 1000 == 0).all()
 
     def add(layer: str, kind: str, shapes: np.ndarray, rows: pl.DataFrame, append: bool) -> None:
         fields = [cells if coarse and cells.name == "time" else _simple(cells) for cells in rows]

@@ -86,34 +86,37 @@ def _tables(
     line = layout.skip + 1
     columns = column_names(unshielded(pl.Series(layout.columns)))
     for text in blocks:
-        if separator == " ":
-            text = _single_spaced(text)
-        elif '"' in text and not exact:
-            text = text.replace(f'{separator} "', f'{separator}"')
         # A quote that opens no cell, as in 40°42'38"N, is a character like any other.
-        quoting = '"' in text and (text.startswith('"') or f'{separator}"' in text or '\n"' in text)
+        quoting = '"' in text and _holds(text, f'{separator}"', f'{separator} "', '\n"')
         while (
             quoting and text.count('"') % 2 and len(text) < limits.LINE_BYTES and (more := next(blocks, ""))
         ):
             text += more
+        padded = not exact and " " in text and _holds(text, f"{separator} ", f" {separator}", "\n ", " \n")
+        if separator == " " and (padded or "\t" in text):
+            text = pl.Series([text]).str.replace_all(r"[ \t]+", " ").str.replace_all(r"(?m)^ ", "").item()
+        elif padded and quoting:
+            text = text.replace(f'{separator} "', f'{separator}"')
+        breaks = text.count("\n")
         rows = _parsed(text, separator, columns, quoting, line)
-        line += text.count("\n")
-        if not exact and (
-            text.startswith(" ")
-            or any(pad in text for pad in (f"{separator} ", f" {separator}", " \n", "\n "))
-        ):
-            rows = rows.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+        if quoting and len(rows) < breaks:
+            inner = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
+            rows = rows.with_columns(pl.col(LINE) + inner.cum_sum() - inner)
+        line += breaks
+        if padded:
+            rows = rows.with_columns(pl.col(pl.String).str.strip_chars())
+        if padded or quoting:
+            rows = rows.with_columns(pl.when(pl.col(pl.String) != "").then(pl.col(pl.String)))
         if "'" in text:
             rows = rows.with_columns(unshielded(rows[name]) for name in columns)
-        if not exact:
+        if not exact and "#" in text:
             rows = _without_comments(rows, columns, log)
         yield _data_rows(rows, columns, not text.endswith("\n"), log)
 
 
-def _single_spaced(text: str) -> str:
-    if not any(gap in text for gap in ("\t", "  ", "\n ")) and not text.startswith(" "):
-        return text
-    return str(pl.Series([text]).str.replace_all(r"[ \t]+", " ").str.replace_all(r"(?m)^ ", "")[0])
+def _holds(text: str, *pieces: str) -> bool:
+    """Whether a block, which follows a line end, has any of them. polars is faster at this than `in`."""
+    return bool(pl.Series([text, "\n" + text[0]]).str.contains_any(list(pieces)).any())
 
 
 def _parsed(text: str, separator: str, columns: list[str], quoting: bool, line: int) -> pl.DataFrame:
@@ -140,18 +143,12 @@ def _parsed(text: str, separator: str, columns: list[str], quoting: bool, line: 
             f"A quotation mark in line {at} is stray or never closed; is the file cut off there? "
             f"If the columns are split wrongly, set {spelled('separator')}."
         ) from None
-    rows = rows.with_row_index(LINE, line)
-    if quoting and len(rows) < text.count("\n"):
-        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
-        rows = rows.with_columns(pl.col(LINE) + breaks.cum_sum() - breaks)
-    return rows.with_columns(pl.col(pl.String).replace("", None)) if quoting and '""' in text else rows
+    return rows.with_row_index(LINE, line)
 
 
 def _without_comments(rows: pl.DataFrame, columns: list[str], log: Log) -> pl.DataFrame:
     """A # with a space after it starts a comment; an id such as #7 does not."""
     first = rows[columns[0]]
-    if not first.str.starts_with("#").any():
-        return rows
     alone = rows.select(pl.sum_horizontal(pl.col(pl.String).is_not_null()) == 1).to_series()
     return log.without(rows, first.str.contains(r"^#( |$)") | (first.str.starts_with("#") & alone), "comment")
 
