@@ -14,6 +14,7 @@ from .io.reading import read as read
 from .io.writing import write as write
 from .lab.checking import check as check
 from .lab.loading import load_measure as load_measure
+from .matrices.writing import write_matrix as write_matrix
 from .measures.base import Measure as Measure
 from .measures.batch import pairwise as pairwise
 from .measures.registry import MEASURES as MEASURES
@@ -21,8 +22,12 @@ from .measures.registry import measure as measure
 from .measures.registry import measure_for as measure_for
 from .patterns.mining import mine_patterns as mine_patterns
 from .samples.catalogue import sample as sample
+from .search.cascade import Pruning as Pruning
 from .search.neighbours import nearest as nearest
 from .search.neighbours import within as within
+from .search.stretches import best_subsequences as best_subsequences
+from .search.windows import range_query as range_query
 from .transforms.disturbances import Disturbance as Disturbance
+from .transforms.preparation.registry import PREPARATIONS as PREPARATIONS
 from .transforms.preparation.registry import find_stops as find_stops
 from .transforms.preparation.registry import prepare as prepare

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QApplication, QMenu
 
 import trajviz_engine as tv
-from trajviz.menus import add_action, ask_save_path
+from trajviz.menus import add_action
+from trajviz.widgets.file_dialogs import ask_save_path
 
 if TYPE_CHECKING:
     import polars as pl

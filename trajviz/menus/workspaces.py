@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox
 
 from trajviz.jobs import error_text
-from trajviz.menus import ask_save_path
 from trajviz.state import Document, ready
 from trajviz.views import VIEWS
+from trajviz.widgets.file_dialogs import ask_save_path
 from trajviz.workspace import SUFFIX
 from trajviz.workspace.recovery import Recovery
 

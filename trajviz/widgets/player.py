@@ -131,8 +131,8 @@ class Player(QWidget):
     def _name_chips(self) -> None:
         titles = [step.title for step in self.steps]
         texts = [f"{number} {title}" for number, title in enumerate(titles, 1)]
-        needed = sum(self.counter.fontMetrics().horizontalAdvance(text) + 24 for text in texts)
-        if needed > self.width() - (250 if any(step.frames > 1 for step in self.steps) else 100):
+        needed = sum(self.counter.fontMetrics().horizontalAdvance(text) + 21 for text in texts)
+        if needed > self.width() - (215 if any(step.frames > 1 for step in self.steps) else 100):
             texts = [text if i == self.index else str(i + 1) for i, text in enumerate(texts)]
         self.chips.show_choices(texts, self.index, titles)
 

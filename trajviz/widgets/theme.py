@@ -33,6 +33,7 @@ class Theme:
     categories: tuple[str, ...]
     sequential: tuple[str, ...]
     heat: tuple[str, ...]
+    density: tuple[str, ...]
     diverging: tuple[str, ...]
     zoom: float = 1.0
     """Scales type and lines, for presentations."""
@@ -76,6 +77,7 @@ LIGHT = Theme(
                 "#882255", "#7a5c3e", "#332288", "#ee8080", "#117733", "#aa4499", "#5f7d8c", "#c7b42e"),
     sequential=_VIRIDIS,
     heat=("#00fff3c4", "#c0fee49a", "#e6fdb863", "#f0f2784b", "#f5d1405a", "#fa8f2370", "#ff4a1466"),
+    density=("#6b7f9c", "#4f9d98", "#2b8687", "#1c5f78", "#1d3260", "#150d2e"),
     diverging=("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b"),
 )
 DARK = Theme(
@@ -85,6 +87,7 @@ DARK = Theme(
                 "#d9608f", "#c09a74", "#7f8cff", "#ffa8a8", "#63c174", "#d77ac7", "#94b3c2", "#f0e442"),
     sequential=("#5b3a9e", *_VIRIDIS[2:]),
     heat=("#002a1352", "#c0501a78", "#e68c2981", "#f0c93e73", "#f5f4695c", "#fafea772", "#fffcf3b5"),
+    density=("#5479b3", "#2f8fa6", "#2fb59a", "#7fdc9b", "#d6f5b8", "#ffffff"),
     diverging=("#6fb7f0", "#35638c", "#262c37", "#97503f", "#ff8f70"),
 )
 # fmt: on

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from trajviz_engine.compiled import Floats
 from trajviz_engine.geometry.earth import Frame
 
-Colour: TypeAlias = Literal["a", "b", "accent", "good", "bad", "ink", "muted", "faint"] | int
+Colour: TypeAlias = Literal["a", "b", "accent", "good", "bad", "ink", "muted", "faint", "paper"] | int
 """A role that the theme turns into a colour, or the number of a category."""
 
 
@@ -24,7 +24,7 @@ class Scale:
     label: str
     low: float
     high: float
-    palette: Literal["sequential", "heat", "diverging"] = "sequential"
+    palette: Literal["sequential", "heat", "density", "diverging"] = "sequential"
     """`heat` fades into the background at its low end."""
     text: Callable[[float], str] | None = None
 

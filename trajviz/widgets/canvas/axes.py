@@ -49,6 +49,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         return QRectF(QPointF(), self.size()).adjusted(-20, -10, 20, 10)
 
+    @strokes.faults_reported()
     def paint(self, painter: QPainter, *_: Any) -> None:
         (low, high), colours = self.range, theme.current()
         if not self._thickness or not high > low:

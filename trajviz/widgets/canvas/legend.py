@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from trajviz.widgets import theme
 from trajviz.widgets.canvas.painters import colour_of
-from trajviz.widgets.canvas.strokes import pen
+from trajviz.widgets.canvas.strokes import faults_reported, pen
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import Band, Dots, Figure, Labels, Layer, Links, Path, Polygons, Scale
 
@@ -49,6 +49,7 @@ class Legend(QWidget):
     def needed_height(self) -> int:
         return round(max((box.bottom() for _, box in self._entries()), default=0)) + 2
 
+    @faults_reported()
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         with QPainter(self) as painter:

@@ -180,7 +180,9 @@ def _matrix(layer: Matrix, painter: QPainter, view: Viewport) -> None:
     image = _image(layer)
     painter.save()
     painter.setOpacity(layer.opacity)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, layer.smooth or max(wide, high) < 0.9)
+    painter.setRenderHint(
+        QPainter.RenderHint.SmoothPixmapTransform, bool(layer.smooth or max(wide, high) < 0.9)
+    )
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
     # Qt's SVG writer ignores a source rectangle.

@@ -20,6 +20,8 @@ from trajviz_engine.compiled import Floats
 from trajviz_engine.core.figures import Figure
 
 _MARGIN = 0.06
+# Left and right, then bottom and top.
+_ORBIT_LABELS, _POLAR_LABELS = ((40, 34), (20, 2)), ((38, 32), (20, 20))
 # An animation would jitter if the view followed every frame, so it stays while it is this well used.
 _WELL_USED = 0.72
 
@@ -40,6 +42,7 @@ class _Sheet(pg.GraphicsObject):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         return self._rect
 
+    @strokes.faults_reported()
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint(painter)
@@ -145,17 +148,14 @@ class Plot(QWidget):
         span = np.where(
             span > abs(high) * 1e-12, span, span.max() if figure.kind != "chart" and span.max() else 10.0
         )
-        # Labels around a 3D or polar plot need pixels, whatever the plot's size.
-        labels = (
-            0
-            if len(self._bounds[0]) == 2 and figure.kind != "polar"
-            else 42
-            if figure.kind != "polar"
-            else 20
-        )
-        room = np.maximum([self.box.width(), self.box.height()], 200) - 2 * labels
-        reach = span * (0.5 + (labels / room + 0.01 if labels else _MARGIN))
-        ranges = np.column_stack([(low + high) / 2 - reach, (low + high) / 2 + reach])
+        margins = np.full((2, 2), _MARGIN)
+        if len(self._bounds[0]) == 3 or figure.kind == "polar":  # their labels need pixels, at any size
+            pixels = (
+                np.array(_POLAR_LABELS if figure.kind == "polar" else _ORBIT_LABELS) * theme.current().zoom
+            )
+            room = np.maximum([self.box.width(), self.box.height()] - pixels.sum(axis=1), 60)
+            margins = pixels / room[:, None]
+        ranges = ((low + high) / 2)[:, None] + span[:, None] * (0.5 + margins) * (-1, 1)
         for axis, given in enumerate((figure.x_range, figure.y_range)):
             if given is not None and given[1] > given[0]:
                 ranges[axis] = given
@@ -218,6 +218,8 @@ class Plot(QWidget):
             scenery.paint_grid(painter, view, self.axes["bottom"].ticks()[0], self.axes["left"].ticks()[0])
         for layer in figure.layers:
             painters.paint(layer, painter, view)
+        if figure.kind == "polar":
+            painters.paint(scenery.ring_labels(view), painter, view)
         if figure.scale_bar is not None:
             middle = view.position(view.width / 2, view.height / 2)
             scenery.paint_scale_bar(painter, view, figure.x_unit, figure.scale_bar(middle))

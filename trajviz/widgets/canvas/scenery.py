@@ -4,7 +4,7 @@ import itertools
 import math
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from trajviz.widgets import theme
@@ -13,7 +13,7 @@ from trajviz.widgets.canvas.strokes import pen
 from trajviz.widgets.canvas.viewport import Viewport
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Figure, Path
+from trajviz_engine.core.figures import Figure, Labels, Path
 
 
 def round_ticks(low: float, high: float, count: float) -> Floats:
@@ -66,8 +66,12 @@ def paint_polar(painter: QPainter, view: Viewport) -> None:
     painter.setPen(colours.colour("muted"))
     for spoke, (x, y) in enumerate(spokes + circle[:-1:12] * (20, -11) * colours.zoom):
         strokes.text_at(painter, x, y, text.quantity(45 * spoke - 360 * (spoke > 4), "°"))
-    for (x, y), label in zip(view.pixels(np.outer(radii, circle[-19])), tick_texts(radii)):
-        strokes.text_at(painter, x, y, label)
+
+
+def ring_labels(view: Viewport) -> Labels:
+    """Drawn over the data."""
+    radii = round_ticks(0, polar_reach(view.box), 3)[1:]
+    return Labels(np.outer(radii, (0.38, -0.92)), tick_texts(radii), colour="muted", size=10)
 
 
 def box_corners(box: Floats) -> Floats:
@@ -84,12 +88,13 @@ def paint_floor(painter: QPainter, view: Viewport, figure: Figure) -> None:
     middle = view.pixels(view.box.mean(axis=0))
     units = figure.x_unit, figure.y_unit, figure.x_unit if figure.kind == "space" else ""
     painter.setFont(colours.font(11))
+    taken: list[QRectF] = []
     for axis, name in enumerate((figure.x, figure.y, figure.z)):
         edge = np.array([leftmost if axis == 2 else [near[0], near[1], low[2]]] * 2)
         edge[:, axis] = low[axis], high[axis]
         ends = view.pixels(edge)
         size = float(np.hypot(*(ends[1] - ends[0])))
-        ticks = round_ticks(low[axis], high[axis], size / (55 * colours.zoom))
+        ticks = round_ticks(low[axis], high[axis], max(3, size / (55 * colours.zoom)))
         marks = np.repeat(edge[:1], len(ticks), axis=0)
         marks[:, axis] = ticks
         if axis < 2:
@@ -107,7 +112,11 @@ def paint_floor(painter: QPainter, view: Viewport, figure: Figure) -> None:
         unit, factor = axis_unit(units[axis], float(high[axis] - low[axis]))
         painter.setPen(colours.colour("muted"))
         for (x, y), label in zip(view.pixels(marks) + outward * (19, 12), tick_texts(ticks / factor)):
-            strokes.text_at(painter, x, y, label)
+            place = QRectF(painter.fontMetrics().boundingRect(label)).adjusted(-2, 1, 2, -1)
+            place.moveCenter(QPointF(x, y))
+            if not any(place.intersects(other) for other in taken):
+                taken.append(place)
+                strokes.text_at(painter, x, y, label)
         painter.setPen(colours.colour("ink"))
         x, y = ends[1] - (0, 13 * colours.zoom) if axis == 2 else ends.mean(axis=0) + outward * (54, 32)
         strokes.text_at(painter, x, y, axis_title(name, unit))

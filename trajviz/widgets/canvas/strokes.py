@@ -1,6 +1,8 @@
 """Drawing arrays of pixels with a QPainter, in few calls."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pyqtgraph as pg
@@ -16,6 +18,15 @@ from trajviz_engine.core.figures import Scale
 # Qt strokes a wide polyline as one shape, which looks best but takes quadratic time on a tangle.
 _SHORT_POLYLINE = 130
 _MOST_SMOOTHED = 12_000
+
+
+@contextmanager
+def faults_reported() -> Iterator[None]:
+    """An exception that leaves a paint method kills the process inside PySide, with the user's work."""
+    try:
+        yield
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
 
 
 def pen(colour: QColor, width: float = 1.0, dashed: bool = False) -> QPen:
