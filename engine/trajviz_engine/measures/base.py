@@ -104,7 +104,8 @@ class Measure(Parameters):
 
     def explain_pair(self, pair: Pair) -> Explanation:
         """Unless overridden, `explain(measure, pair)` of the module in `explanations` named as the measure's."""
-        name = type(self).__module__.rpartition(".")[2]
+        modules = (kind.__module__.rpartition(".") for kind in type(self).__mro__)
+        name = next(name for package, _, name in modules if package == __package__)
         explanation: Explanation = import_module(f"{__package__}.explanations.{name}").explain(self, pair)
         return explanation
 

@@ -27,6 +27,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def describe(self, name: str, unit: str, ticks: Mapping[float, str] | None, shown: bool) -> None:
         """Axes are equally thick, so that plots line up, unless long names on the left need more."""
         self._described = name, unit, ticks
+        shown = shown and (bool(name) or ticks != {})
         longest = max(map(len, ticks.values())) if ticks and self.orientation == "left" else 0
         thickness = (
             max(_THICKNESS[self.orientation], min(26 + 6.4 * longest, 170)) * theme.current().zoom * shown
