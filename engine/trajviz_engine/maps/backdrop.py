@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core.dataset import Dataset, rows_of
 from trajviz_engine.core.figures import Colour, Dots, Layer, Matrix, Path
-from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.projection import robust_box
-from trajviz_engine.maps.raster import Box, Lines, Window, busy_count, rasterise, single_opacity
+from trajviz_engine.maps.raster import Box, Exposure, Lines, Window, rasterise, toned
 
 MOST_VECTOR_POINTS = 6_000
 _PIXELS = 1100
@@ -76,16 +75,9 @@ def _layers(
         some = tracks[:: math.ceil(count / MOST_VECTOR_POINTS)]
         return [extent, *track_layers(lines, some, colour, width=1.0, opacity=0.8)]
     window = Window.around(corners, _PIXELS, equal=data.dims > 1)
-    counts = rasterise(lines, window, None if chosen is None else tracks)[..., 0]
-    return [extent, Matrix(_quiet(counts), window.box, colour=colour, smooth=True, fit=False)]
-
-
-def _quiet(counts: Sums) -> Bytes:
-    """The opacity of each pixel."""
-    busy = busy_count(counts)
-    level, single = np.log(np.clip(counts, 1, busy)) / math.log(busy), single_opacity(busy)
-    opacity: Bytes = (255 * (single * np.minimum(counts, 1) + (1 - single) * level)).astype(np.uint8)
-    return opacity
+    sums = rasterise(lines, window, None if chosen is None else tracks)
+    opacity = toned(sums, Exposure.of(sums), np.zeros((256, 3), np.uint8))[..., 3].copy()
+    return [extent, Matrix(opacity, window.box, colour=colour, smooth=True, fit=False)]
 
 
 def broken_path(lines: Lines, tracks: Ints) -> Floats:

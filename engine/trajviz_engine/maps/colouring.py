@@ -30,6 +30,10 @@ class Colouring:
     unknown: bool = False
     """Whether some points have no value. Their shade is 255, and they are grey."""
 
+    @property
+    def is_categorical(self) -> bool:
+        return self.shades is not None and self.scale is None
+
     def colour(self, shade: int) -> Colour:
         return "faint" if shade == _UNKNOWN else int(shade)
 
@@ -65,6 +69,9 @@ def colouring_of(data: Dataset, colour: str, attribute: str, cycle: bool) -> Col
         return _by_speed(data)
     if colour == "density":
         return Colouring("density")
+    if attribute == "id" and len(data) > MOST_CATEGORIES:  # too many to name, but neighbours still differ
+        shades = np.repeat((np.arange(len(data)) % MOST_CATEGORIES).astype(np.uint8), data.counts)
+        return Colouring("id", frozen(shades, np.uint8))
     column = data.table["label" if colour == "label" else attribute]
     if column.dtype.is_temporal() and column.dtype.base_type() in (pl.Date, pl.Datetime):
         seconds = column.dt.epoch("ms").cast(pl.Float64).to_numpy() / 1000

@@ -12,7 +12,7 @@ from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Labels,
 from trajviz_engine.core.pair_figures import Side, side_origins
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.playback import MOST_MOVING, Playback, Timeline
-from trajviz_engine.maps.projection import WorldFrame, map_box, map_figure, map_frame
+from trajviz_engine.maps.projection import WorldFrame, map_box, map_figure, map_frame, map_points
 from trajviz_engine.maps.raster import Window
 from trajviz_engine.maps.scene import Look, Scene, scene_of, settled
 
@@ -186,7 +186,7 @@ def _projection(scene: Scene) -> str:
     lon, lat = frame.centre
     meridian = f"{abs(lon):.4g}° {'W' if lon < 0 else 'E'}"
     if isinstance(frame, WorldFrame):
-        return f"Equal Earth projection about {meridian}. Areas are true; the scale bar holds east to west at the middle."
+        return f"Equal Earth projection about {meridian}\nThe scale bar holds east to west, at the middle."
     return f"Azimuthal equidistant projection about {abs(lat):.4g}° {'S' if lat < 0 else 'N'}, {meridian}"
 
 
@@ -195,11 +195,21 @@ def _span(data: Dataset) -> tuple[float, float]:
     return float(np.nanmin(data.times)), float(np.nanmax(data.times))
 
 
+def _outliers(data: Dataset) -> int:
+    points, (low, high) = map_points(data), map_box(data)
+    margin = (high - low).max() * 0.05
+    beyond = (points < low - margin) | (points > high + margin)
+    return int(np.count_nonzero(np.logical_or.reduce(list(beyond.T))))
+
+
 def _facts(data: Dataset, a: Trajectory, b: Trajectory) -> list[Fact]:
     facts = [
         Fact("Points", f"{len(data.points):,}"),
         Fact("Total length", text.length(float(data.lengths.sum()), data.unit)),
     ]
+    if outliers := data.derived(_outliers):
+        why = "The map opens on the bulk of the data. Zoom out to see these."
+        facts.append(Fact("Far from the rest", text.counted(outliers, "point"), help=why))
     if data.has_clock:
         first, last = data.derived(_span)
         facts += [Fact("From (UTC)", text.clock_time(first)), Fact("To (UTC)", text.clock_time(last))]
@@ -215,7 +225,7 @@ def _moment(
 ) -> Step:
     scene = timeline.scene
     layers, moving = timeline.layers(moment)
-    if not scene.colouring.categories:
+    if not scene.colouring.is_categorical:
         layers.append(Dots(scene.lines.points[:0], name="under way", colour="accent"))
     layers += [badge for runner in runners for badge in runner.badge(moment)]
     when = timeline.describe(moment) + " UTC" * timeline.clock.dates

@@ -55,7 +55,7 @@ def graticule(frame: Frame, window: Window) -> tuple[list[Layer], list[Layer]]:
         (along_lon, np.full(_SAMPLES, lat), _name(lat, lat_decimals, "NS")) for lat in lats[abs(lats) <= 90]
     ]
     inner = np.add(
-        window.box, np.array([0.04, 0.07, -0.04, -0.018]) * np.tile([right - left, top - bottom], 2)
+        window.box, np.array([0.04, 0.1, -0.04, -0.018]) * np.tile([right - left, top - bottom], 2)
     )
     paths, places, names = [], [], []
     for number, (lon, lat, name) in enumerate(lines):
@@ -66,7 +66,9 @@ def graticule(frame: Frame, window: Window) -> tuple[list[Layer], list[Layer]]:
         fine = np.column_stack(
             [np.interp(np.arange(0, _SAMPLES - 1, 0.05), range(_SAMPLES), axis) for axis in flat.T]
         )
-        inside = fine[((fine >= inner[:2]) & (fine <= inner[2:])).all(axis=1)]
+        # The names of parallels keep clear of those of meridians along the top.
+        high = inner[2:] - (0, 0.04 * (top - bottom) * (number >= meridians))
+        inside = fine[((fine >= inner[:2]) & (fine <= high)).all(axis=1)]
         on_edge = number < meridians and lon[0] in (centre - 180, centre + 180 - 1e-6)
         if len(inside) and not on_edge and abs(lat).min() < 90:
             places.append(inside[0])

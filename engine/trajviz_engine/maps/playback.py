@@ -13,7 +13,7 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.figures import Colour, Dots, Layer, Links
 from trajviz_engine.core.parameters import Parameters, parameter
-from trajviz_engine.maps.projection import point_numbers
+from trajviz_engine.maps.projection import map_box, point_numbers, some_of
 from trajviz_engine.maps.scene import Scene
 
 MOST_MOVING = 400
@@ -82,6 +82,8 @@ class Clock:
     dates: bool
     typical: float
     """How long a track lasts."""
+    crossing: float
+    """How long a brisk one would take to cross the map."""
     busiest: float
     """A moment when many tracks are under way."""
     order: Ints
@@ -99,8 +101,12 @@ def clock_of(data: Dataset, own_start: bool) -> Clock:
     moments = np.minimum(starts[:: len(starts) // 2000 + 1] + typical * 0.6, ends[-1])
     moving = np.searchsorted(starts, moments, "right") - np.searchsorted(ends, moments)
     order = np.random.default_rng(0).permutation(len(data))
+    moves, pauses = some_of(data.steps[1:]), some_of(times[1:]) - some_of(times[:-1])
+    speeds = moves[pauses > 0] / pauses[pauses > 0]
+    brisk = float(np.quantile(speeds[speeds > 0], 0.8)) if (speeds > 0).any() else 0.0
+    crossing = float(np.linalg.norm(np.ptp(map_box(data), axis=0))) / brisk if brisk else math.inf
     dates = data.has_clock and not own_start
-    return Clock(times, firsts, lasts, dates, typical, float(moments[moving.argmax()]), order)
+    return Clock(times, firsts, lasts, dates, typical, crossing, float(moments[moving.argmax()]), order)
 
 
 class Timeline:
@@ -114,10 +120,15 @@ class Timeline:
         self.end = last if playback.end is None else parse_moment(playback.end)
         self.note = ""
         if self.start > last or self.end < first or self.end < self.start:
-            self.note = f"The data runs from {self.describe(first)} to {self.describe(last)}, outside the playback's start and end, so all of it plays."
+            self.note = (
+                f"The data runs from {self.describe(first)} to {self.describe(last)}, "
+                "outside the playback's start and end, so all of it plays."
+            )
             self.start, self.end = first, last
         span = self.end - self.start
-        self.speed = playback.speed or text.round_number((min(span, clock.typical * 2) or 1.0) / 12)
+        self.speed = playback.speed or text.round_number(
+            (min(span, clock.typical * 2, clock.crossing) or 1.0) / 12
+        )
         self.trail = (
             playback.trail
             if playback.trail is not None
@@ -175,7 +186,7 @@ class Timeline:
         ]
         colouring, offsets = self.scene.colouring, self.scene.lines.offsets
         groups: list[tuple[Colour, Any]] = [("accent", np.ones(len(tracks), bool))]
-        if colouring.categories and colouring.shades is not None:
+        if colouring.is_categorical and colouring.shades is not None:
             shades = colouring.shades[offsets[tracks]]
             groups = [(colouring.colour(shade), shades == shade) for shade in np.unique(shades)]
         layers: list[Layer] = []

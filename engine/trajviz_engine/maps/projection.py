@@ -16,6 +16,7 @@ from trajviz_engine.geometry.earth import MEAN_RADIUS, Frame, earth_centred
 
 _REGIONAL_REACH = 4_500e3  # metres from the centre; the local plane stretches by 9 % there
 _SAMPLED_POINTS = 200_000
+_FEW_TRACKS = 30  # of so few, none is an outlier
 
 
 @cache
@@ -135,7 +136,10 @@ def _box(data: Dataset) -> Floats:
     points = map_points(data)
     if data.dims == 1:
         return np.array([points.min(axis=0), points.max(axis=0)])
-    return robust_box(points)
+    if len(data) > _FEW_TRACKS:
+        return robust_box(points)
+    corners = np.vstack([robust_box(track) for track in np.split(points, data.offsets[1:-1])])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def ground_scale(frame: Frame, position: Floats) -> float:

@@ -152,25 +152,33 @@ def _widened(sums: Sums, thickness: int) -> Sums:
     return wide
 
 
-def busy_count(counts: Sums) -> float:
-    """The count that a busy pixel has; the few that have more look the same."""
-    some = counts[:: len(counts) // 300 + 1, :: counts.shape[1] // 300 + 1]
-    inked = some[some > 0.3]
-    return max(float(np.quantile(inked, 0.995)), 4.0) if len(inked) else 4.0
+@dataclass(frozen=True)
+class Exposure:
+    """How counts turn into opacity."""
+
+    busy: float
+    """The count of a busy pixel. The few that have more look the same."""
+    single: float
+    """The opacity of a lone line."""
+
+    @classmethod
+    def of(cls, sums: Sums) -> "Exposure":
+        """A lone line is the fainter, the more of the picture is covered several times."""
+        some = sums[:: len(sums) // 300 + 1, :: sums.shape[1] // 300 + 1, 0]
+        inked, crowded = some[some > 0.3], float((some > 2).mean())
+        busy = max(float(np.quantile(inked, 0.995)), 4.0) if len(inked) else 4.0
+        return cls(busy, min(max(0.55 * (0.03 / max(crowded, 1e-9)) ** 0.7, 0.06), 0.8))
 
 
-def single_opacity(busy: float) -> float:
-    """How strong a lone line is: the busier the picture, the fainter."""
-    return float(min(0.85, 1.25 / busy**0.33))
-
-
-def toned(sums: Sums, busy: float, single: float, ramp: Bytes | None) -> Bytes:
+def toned(sums: Sums, exposure: Exposure, ramp: Bytes | None) -> Bytes:
     """The RGBA image, as `kernels.tone` makes it. With no ramp, the inks are colours."""
     image = np.zeros((*sums.shape[:2], 4), np.uint8)
     colours = frozen(np.zeros((256, 3)) if ramp is None else ramp[:, :3], np.uint8)
 
     def work(rows: slice) -> None:
-        kernels.tone(frozen(sums[rows], np.float32), colours, ramp is None, single, busy, image[rows])
+        kernels.tone(
+            frozen(sums[rows], np.float32), colours, ramp is None, exposure.single, exposure.busy, image[rows]
+        )
 
     parallel_map(work, chunks(len(sums), 200))
     return image

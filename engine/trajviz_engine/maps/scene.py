@@ -17,7 +17,7 @@ from trajviz_engine.maps.colouring import MOST_CATEGORIES, Colouring, attributes
 from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.panels import Panels, can_split, is_heap, panels_of
 from trajviz_engine.maps.projection import map_frame, map_path, robust_box
-from trajviz_engine.maps.raster import Lines, Window, busy_count, rasterise, single_opacity, toned
+from trajviz_engine.maps.raster import Exposure, Lines, Window, rasterise, toned
 
 _DENSITY_PALETTE: Literal["sequential", "heat"] = "heat"
 
@@ -135,16 +135,17 @@ class Scene:
         inks = None if colouring.shades is None else self._inks(palette).tobytes()
         look = self.look.replace(opacity=None)
         sums = self.data.derived(_sums, look, window, thickness, inks, every, keep=1)
-        busy = busy_count(sums[..., 0])
-        single = (self.look.opacity or 0) / 100 or single_opacity(busy)
+        exposure = Exposure.of(sums)
+        if self.look.opacity is not None:
+            exposure = Exposure(exposure.busy, self.look.opacity / 100)
         if colouring.shades is not None:
             ramp = None if colouring.scale is None or colouring.unknown else palette.ramps["sequential"]
-            return [Matrix(toned(sums, busy, single, ramp), window.box, fit=False)]
+            return [Matrix(toned(sums, exposure, ramp), window.box, fit=False)]
         noun = "points" if self.lines.dots_only else "lines"
-        scale = Scale(f"{noun} in a pixel (log)", 1, round(busy), _DENSITY_PALETTE)
+        scale = Scale(f"{noun} in a pixel (log)", 1, round(exposure.busy), _DENSITY_PALETTE)
         nothing = self.lines.points[:0]
         return [
-            Matrix(toned(sums, busy, single, palette.ramps[_DENSITY_PALETTE]), window.box, fit=False),
+            Matrix(toned(sums, exposure, palette.ramps[_DENSITY_PALETTE]), window.box, fit=False),
             Links(nothing, nothing, values=np.empty(0), scale=scale),
         ]
 
@@ -187,9 +188,8 @@ def in_one_colour(
     if (lines.offsets[tracks + 1] - lines.offsets[tracks]).sum() <= MOST_VECTOR_POINTS:
         return track_layers(lines, tracks, colour, width) if len(tracks) else []
     sums = rasterise(lines, window, tracks, thickness=max(1, round(palette.ratio)))
-    busy = busy_count(sums[..., 0])
     ramp = np.tile(np.array(palette.colours[colour], np.uint8), (256, 1))
-    return [Matrix(toned(sums, busy, single_opacity(busy), ramp), window.box, fit=False)]
+    return [Matrix(toned(sums, Exposure.of(sums), ramp), window.box, fit=False)]
 
 
 def settled(data: Dataset, look: Look, labels: tuple[str | None, ...] = ()) -> Look:

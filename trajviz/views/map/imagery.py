@@ -34,6 +34,8 @@ def window_of(view: Viewport, ratio: float) -> Window | None:
     left, top = float(view.x_range[0]), float(view.y_range[1])
     wide, high = (float(side) / ratio for side in view.pixel)
     box = left, top - height * high, left + width * wide, top
+    if not (box[0] < box[2] and box[1] < box[3]):  # zoomed in past the precision of the coordinates
+        return None
     if view.orbit is None:
         return Window(box, width, height)
     linear = view.orbit.basis[:2] * view.stretch
@@ -85,7 +87,7 @@ def draw(subject: Subject, window: Window, ratio: float, every: int = 1) -> Pict
     if (overlay := subject.overlay) is not None:
         over = in_one_colour(overlay, np.arange(len(overlay.offsets) - 1), window, palette, "ink", 1.2) + over
     rest = dimmed(tracks, 0.3) if len(subject.selection) > 1 else tracks
-    return Picture(window, [*under, *rest, *lit, *over], [*under, *dimmed(tracks, 0.25), *over])
+    return Picture(window, [*under, *rest, *lit, *over], [*under, *dimmed(tracks, 0.35), *over])
 
 
 class Imagery(QObject):

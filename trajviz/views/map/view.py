@@ -237,7 +237,7 @@ class MapView(View):
             or not np.array_equal(old.selection, lit)
         ):
             self.imagery.subject = new
-            self._follow_soon.start()
+        self._follow_soon.start()
 
     def _window(self, ratio: float = 1.0) -> Window | None:
         return window_of(self.plot.viewport, ratio) if self.plot else None
