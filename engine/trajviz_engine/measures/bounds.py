@@ -12,16 +12,17 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trajviz_engine.compiled import Floats, frozen
+from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.compiled.lanes import LANES
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import Parameters, parameter, unknown_name
 from trajviz_engine.core.progress import chunks, stop_if_cancelled
 from trajviz_engine.core.trajectory import LARGEST_COORDINATE, checked_points
-from trajviz_engine.geometry.spaces import CIRCLE, FLAT
+from trajviz_engine.geometry.spaces import CIRCLE, FLAT, Space
 from trajviz_engine.measures.dtw import COSTS
 from trajviz_engine.measures.range_sweep import interleaved, sweep_ranges
-from trajviz_engine.measures.sweeps import Corridor, sweep_pair
+from trajviz_engine.measures.recurrences import Recurrence
+from trajviz_engine.measures.sweeps import Corridor, sweep_block, sweep_pair
 from trajviz_engine.transforms.paa import box_ranges, paa, segment_sizes
 
 BoundCost: TypeAlias = Literal["euclidean", "squared", "circular"]
@@ -188,9 +189,25 @@ class Bounds(Parameters):
         """The true value."""
         other = checked_points(candidate, "T")
         points = self._checked(query, Candidates([other]))
+        return sweep_pair(*self._recurrence(points), points, other)
+
+    def dtw_many(self, query: ArrayLike, candidates: Candidates) -> Floats:
+        """The true value for each candidate, on this thread."""
+        points = self._checked(query, candidates)
+
+        def every(series: Floats) -> tuple[Floats, Ints, Ints]:
+            tracks = np.arange(len(series) + 1)
+            offsets = frozen(tracks * len(points), np.int64)
+            return frozen(series.reshape(-1, points.shape[1])), offsets, frozen(tracks[:-1], np.int64)
+
+        return sweep_block(*self._recurrence(points), every(points[None]), every(candidates.series), np.inf)[
+            0
+        ]
+
+    def _recurrence(self, points: Floats) -> tuple[Recurrence, Space, Corridor]:
         if self.cost == "circular":
-            return sweep_pair(COSTS["euclidean"], CIRCLE, Corridor(self.radius), points, other)
-        return sweep_pair(COSTS[self.cost], FLAT[points.shape[1]], Corridor(self.radius), points, other)
+            return COSTS["euclidean"], CIRCLE, Corridor(self.radius)
+        return COSTS[self.cost], FLAT[points.shape[1]], Corridor(self.radius)
 
     def _checked(self, query: ArrayLike, candidates: Candidates) -> Floats:
         points = checked_points(query, "Q")
