@@ -82,5 +82,6 @@ def peak_memory(report: Report, name: str, path: Path) -> None:
         report.missed.append(f"{name}, memory")
     verdict = "under 4×" + " MISSED" * (peak >= 4 * size)
     print(
-        f"| {name}, peak memory | {peak / 1e6:.0f} MB | the file | {size / 1e6:.0f} MB | {peak / size:.2g}× | {verdict} | |"
+        f"| {name}, peak memory | {peak / 1e6:.0f} MB | the file | {size / 1e6:.0f} MB "
+        f"| {peak / size:.2g}× | {verdict} | |"
     )

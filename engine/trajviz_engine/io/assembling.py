@@ -10,7 +10,6 @@ from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core.dataset import Dataset, offsets_of
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, report
-from trajviz_engine.core.text import counted
 from trajviz_engine.io import names
 from trajviz_engine.io.fixes import ID, TRACK, X, Y, Z, stacked
 from trajviz_engine.io.problems import NoTrajectories, quoted, spelled
@@ -119,9 +118,7 @@ def _unique_ids(tracks: pl.DataFrame, stems: Sequence[str], log: Log) -> pl.Seri
     if frame.n_unique([FILE, ID]) > frame[ID].n_unique():
         frame = frame.with_columns(pl.when(alone).then(stem).otherwise(stem + "/" + name).alias(ID))
     if repeats := len(frame) - frame[ID].n_unique():
-        log.note(
-            f"{counted(repeats, 'trajectory has', 'trajectories have')} the id of an earlier one, and got a number after it."
-        )
+        log.note(f"Repeated ids got a number after them, such as (2): {repeats:,} in all.")
     while frame[ID].n_unique() < len(frame):
         turn = pl.int_range(1, pl.len() + 1).over(ID)
         frame = frame.with_columns(

@@ -151,8 +151,9 @@ class File:
     def beside(self, ending: str) -> "File | None":
         """The file in the same folder that has the same stem and this ending."""
         stem = _content_name(self.place.name).stem
+        folder: Any = self.place.parent
         for name in stem + ending, stem + ending.upper():
-            if (place := self.place.parent / name).is_file():
+            if (place := folder / name).is_file():
                 return dataclasses.replace(_file(place, name), span=self.span)
         return None
 

@@ -35,6 +35,8 @@ class Fixes:
     """The first time as the file writes it, for messages."""
     height: str
     """The column that holds the third coordinate of the geometries, if they have one."""
+    latitude_first: bool
+    """Whether X is the latitude, should the coordinates be degrees."""
 
 
 def read_fixes(
@@ -57,10 +59,18 @@ def read_fixes(
         points = points.with_columns(
             pl.Series(TRACK, np.repeat(np.arange(len(lines), dtype=np.uint32), sizes))
         )
-        return Fixes(points, lines.drop(M), reader.roles, reader.clock, reader.first_time, reader.height)
+        return Fixes(
+            points,
+            lines.drop(M),
+            reader.roles,
+            reader.clock,
+            reader.first_time,
+            reader.height,
+            reader.latitude_first,
+        )
     points, roles = _with_mover(points, reader.roles, options, log)
     points, tracks = _grouped(points, roles)
-    return Fixes(points, tracks, roles, reader.clock, reader.first_time, reader.height)
+    return Fixes(points, tracks, roles, reader.clock, reader.first_time, reader.height, reader.latitude_first)
 
 
 def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -84,6 +94,7 @@ class _FixReader:
         self.ids = pl.Categorical(pl.Categories.random())
         self.faults: dict[str, list[tuple[int, str, int]]] = {}
         self.spelling = shapes.spelling_of(first[roles.geometry]) if roles.geometry else None
+        self.latitude_first = self.spelling == "pair" and names.key(roles.geometry or "") != "lonlat"
         sample = first.head(5000)
         numeric = [name for name in (roles.x, roles.y, roles.z) if name and name in sample]
         if len(roles.time) == 1 and times.kind_of(sample[roles.time[0]]) == "numbers":
@@ -135,7 +146,9 @@ class _FixReader:
             roles.z,
             roles.label,
         }
-        return self._attributes(rows.drop(used & {*rows.columns})), self._attributes(lines)
+        return self._attributes(rows.drop(name for name in rows.columns if name in used)), self._attributes(
+            lines
+        )
 
     def _attributes(self, rows: pl.DataFrame) -> pl.DataFrame:
         def attribute(name: str) -> pl.Series:
@@ -176,8 +189,6 @@ class _FixReader:
         assert roles.geometry and self.spelling
         found = shapes.shapes_of(rows[roles.geometry], self.spelling)
         coordinates, counts = found.coordinates, found.counts
-        if self.spelling == "pair" and names.key(roles.geometry) not in ("lonlat", "coordinates", "coords"):
-            coordinates = coordinates[:, [1, 0, 2, 3]]
         cells, empty = rows[roles.geometry], pl.Series(counts == 0)
         if cells.dtype == pl.String:
             cells = cells.set(cells.str.contains(r"(?i)^(\[\s*\]|.{0,30}EMPTY)$"), None)
@@ -224,7 +235,7 @@ class _FixReader:
         rows = failed.arg_true()
         rows = rows.filter(~blank(cells.gather(rows)))
         if len(rows):
-            shown = "" if cells.dtype == pl.Binary else str(cells[rows[0]])
+            shown = "" if cells.dtype == pl.Binary else as_text(cells.gather(rows[0]))[0]
             self.faults.setdefault(what, []).append((lines[rows[0]], shown, len(rows)))
         return pl.repeat(False, len(failed), eager=True).scatter(rows, True)
 
@@ -235,13 +246,16 @@ class _FixReader:
             bad = sum(fault[2] for fault in faults)
             if what == "time" and 2 * bad > count:
                 raise InputError(
-                    f"{quoted(cell)} in line {line} is not a time in a known spelling. Set {spelled('time_format')} to its "
-                    f"pattern, {spelled('zone')} if it ends in a zone's name, or {spelled('time')} to none."
+                    f"{quoted(cell)} in {self.log.where(line)} is not a time in a known spelling. "
+                    f"Set {spelled('time_format')} to its pattern, {spelled('zone')} if it ends in "
+                    f"a zone's name, or {spelled('time')} to none."
                 )
             if what == "geometry" and not count:
                 raise NoTrajectories("It holds no points or lines, only areas or broken shapes.")
             if what not in ("time", "geometry") and bad > count:
-                raise InputError(f"{quoted(cell)} in line {line}, column {quoted(what)}, is not a number.")
+                raise InputError(
+                    f"{quoted(cell)} in {self.log.where(line)}, column {quoted(what)}, is not a number."
+                )
         if not count:
             raise NoTrajectories(
                 "None of its rows has a position" + (" and an id." if self.roles.id else ".")

@@ -53,7 +53,7 @@ def looks_swapped(lon: Floats, lat: Floats) -> bool:
     many = 2 * len(beyond) > len(lat) or (
         100 * len(beyond) > len(lat) and len(np.unique(beyond[:10_000])) >= 10
     )
-    return many and 100 * np.count_nonzero(np.abs(lon) > 90) < len(beyond)
+    return many and 100 * int(np.count_nonzero(np.abs(lon) > 90)) < len(beyond)
 
 
 def in_degrees(x: Floats, y: Floats, crs: str) -> tuple[Floats, Floats] | None:

@@ -9,46 +9,46 @@ NONE = "none"
 """As a column: the file has no column in this role."""
 
 
+def _guessed(help: str, **details: Any) -> Any:
+    return parameter(None, help, unset="auto", **details)
+
+
 class ReadOptions(Parameters):
     """A column is given by its name, or by its number from 1."""
 
-    id: str | None = parameter(
-        None, "The column that says which trajectory a row belongs to; several joined by +; or none."
+    id: str | None = _guessed(
+        "The column that says which trajectory a row belongs to; several joined by +; or none."
     )
-    time: str | None = parameter(None, "The time column; a date and a time of day joined by +; or none.")
-    x: str | None = parameter(None, "The column of x, longitude or easting.")
-    y: str | None = parameter(None, "The column of y, latitude or northing; none for a plain series.")
-    z: str | None = parameter(
-        None, "The column of z or elevation, or none. Geographic data is 2D without it."
-    )
-    label: str | None = parameter(None, "The column of class labels, or none.")
-    geometry: str | None = parameter(None, "The column of WKT, WKB or coordinate lists, in place of x and y.")
-    crs: str | None = parameter(
-        None,
+    time: str | None = _guessed("The time column; a date and a time of day joined by +; or none.")
+    x: str | None = _guessed("The column of x, longitude or easting.")
+    y: str | None = _guessed("The column of y, latitude or northing; none for a plain series.")
+    z: str | None = _guessed("The column of z or elevation, or none. Geographic data is 2D without it.")
+    label: str | None = _guessed("The column of class labels, or none.")
+    geometry: str | None = _guessed("The column of WKT, WKB or coordinate lists, in place of x and y.")
+    crs: str | None = _guessed(
         "The coordinate system: EPSG:4326 for degrees, any other that PROJ knows, or planar.",
         label="CRS",
     )
-    date_order: Literal["dmy", "mdy", "ymd"] | None = parameter(
-        None, "The order of day, month and year in dates such as 03/02/2024."
+    date_order: Literal["dmy", "mdy", "ymd"] | None = _guessed(
+        "The order of day, month and year in dates such as 03/02/2024."
     )
-    time_format: str | None = parameter(None, "The strftime pattern of the times, such as %Y%m%d%H%M.")
-    time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d", "excel"] | None = parameter(
-        None, "The unit of times that are plain numbers; excel is a spreadsheet's day count."
+    time_format: str | None = _guessed("The strftime pattern of the times, such as %Y%m%d%H%M.")
+    time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d", "excel"] | None = _guessed(
+        "The unit of times that are plain numbers; excel is a spreadsheet's day count."
     )
-    zone: str | None = parameter(
-        None, "The zone of times that name none, such as Europe/Berlin or +02:00; UTC if left open."
+    zone: str | None = _guessed(
+        "The zone of times that name none, such as Europe/Berlin or +02:00; UTC if left open."
     )
-    interval: float | None = parameter(
-        None,
+    interval: float | None = _guessed(
         "The time between points that have no times of their own, or between frames.",
         unit="s",
         positive=True,
     )
-    separator: str | None = parameter(None, "The character between columns, or tab or space.")
-    decimal: Literal["point", "comma"] | None = parameter(None, "The decimal mark.")
-    header: int | None = parameter(None, "The line that holds the column names, or 0 if none does.", low=0)
-    encoding: str | None = parameter(None, "The text encoding, such as cp1252.")
-    layer: str | None = parameter(None, "The sheet of a workbook, or the layer of a GIS file.")
+    separator: str | None = _guessed("The character between columns, or tab or space.")
+    decimal: Literal["point", "comma"] | None = _guessed("The decimal mark.")
+    header: int | None = _guessed("The line that holds the column names, or 0 if none does.", low=0)
+    encoding: str | None = _guessed("The text encoding, such as cp1252.")
+    layer: str | None = _guessed("The sheet of a workbook, or the layer of a GIS file.")
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:

@@ -67,6 +67,7 @@ class Reading:
         with ExitStack() as opened:
             if self._frame is None:
                 self._files = gather(self._paths, opened)
+                self.log.files = [file.name for file in self._files]
             batches = opened.enter_context(closing(self._batches()))  # type: ignore[type-var]
             alike = groupby(batches, lambda batch: (batch.rows.columns, batch.known, batch.named, batch.text))
             groups = [group for _, run in alike for group in self._settled(run)]
@@ -97,7 +98,7 @@ class Reading:
             clock=clock,
             guesses={option: str(value) for option, value in self.guesses().items()},
             dropped=dict(sorted(self.log.dropped.items(), key=lambda item: (-item[1], item[0]))),
-            dropped_lines=self.log.lines,
+            dropped_lines=self.log.examples(),
             notes=tuple(self.log.notes),
         )
 
@@ -121,7 +122,7 @@ class Reading:
         for index, file in enumerate(self._files):
             with self._blaming({index}):
                 # A copy, so that the bytes it remembers are freed with it.
-                batches = formats.batches(dataclasses.replace(file), self.options, self.log)
+                batches = formats.batches(dataclasses.replace(file), self.options, self.log.of_file(index))
                 yield from (batch.of_file(index) for batch in batches)
 
     def _settled(self, run: Iterator[Batch]) -> Iterator[Settled]:

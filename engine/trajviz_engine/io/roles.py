@@ -19,6 +19,7 @@ BY_FILE = "file"
 """As an id column: the name of the file that a row is in."""
 
 SAMPLE_ROWS = 20_000
+_MOST_UNNAMED = 24
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 
 
@@ -155,19 +156,21 @@ class _Guess:
 
     def _z(self, x: str) -> list[str]:
         if not self.named:
-            return [name for name in self._fractional() if self._distance(name, x) == 2][:1]
+            likely = self._numeric(self.free) if len(self.columns) == 3 else self._fractional()
+            return [name for name in likely if self._distance(name, x) == 2]
         z = names.partner(x, "x", "z", self.free)
         return [z] if z and self._numeric([z]) else []
 
     def _unnamed_coordinates(self, y: list[str]) -> tuple[list[str], list[str]]:
         numeric = self._numeric(self.free)
-        if (self.named and (len(self.columns) > 1 or not numeric)) or not numeric or len(self.columns) > 24:
+        if not numeric or len(self.columns) > (1 if self.named else _MOST_UNNAMED):
             question = "Cannot tell which columns hold the coordinates."
             raise NoCoordinates(question, "x", numeric or self.columns)
-        found = self._fractional()
-        found = (found if len(found) > 1 else numeric[-2:] if len(numeric) != 3 else numeric)[:2]
+        found = self._fractional()[:2]
+        if len(found) < 2:
+            found = numeric[-2:]
         if len(self.columns) == len(numeric) == 3:
-            found = numeric[:2]
+            found = numeric[1:] if self._runs(numeric[0]) else numeric[:2]
         if y or self.given["y"] == []:
             found = [found[0], *y]
         elif len(found) == 2 and self._reach(found[0]) <= 90 < self._reach(found[1]) <= 180 and self.timed:
@@ -222,10 +225,11 @@ class _Guess:
             if steady and values.min() > 6e8:  # type: ignore[operator]
                 return [name]
         for name in numeric[:-2][:2]:
-            steps = as_numbers(self.rows[name]).diff().drop_nulls().to_numpy()
-            if len(steps) > 3 and np.mean(steps > 0) > (0.7 if len(numeric) > 3 else 0.999):
-                usual = np.median(steps)
-                if len(numeric) > 3 or np.mean(np.abs(steps - usual) <= 0.2 * usual) > 0.8:
+            gaps = as_numbers(self.rows[name]).diff().drop_nulls().to_numpy()
+            # Among three columns, a rising first one may as well be x; only an even beat makes it time.
+            if len(gaps) > 3 and np.mean(gaps > 0) > (0.7 if len(numeric) > 3 else 0.999):
+                usual = np.median(gaps)
+                if len(numeric) > 3 or np.mean(np.abs(gaps - usual) <= 0.2 * usual) > 0.8:
                     return [name]
         return []
 
@@ -235,14 +239,16 @@ class _Guess:
         return (called if PART in self.rows else distinct or called)[:1]
 
     def _id(self, time: list[str], x: list[str]) -> list[str]:
-        called = [name for name in names.mentioning("id", self.free) if self._plain(name)]
-        called = [name for name in called if not self._is_heading(name)]
+        called = names.mentioning("id", [*self.free, *(self.given["label"] or ())])
+        called = [name for name in called if self._plain(name) and not self._is_heading(name)]
         repeating = [name for name in called if self.rows[name].drop_nulls().is_duplicated().any()]
         known = names.called("id", repeating)
+        if len(known) > 1 and names.key(known[0]) == "id" and self._numbers_points(known[0], known[1], time):
+            known.pop(0)
         if known and (names.key(known[0]) != "name" or 2 * self.rows[known[0]].count() > self.rows.height):
             return known[:1]
         for name in called:  # a row for each: single fixes of many ships, unless it only counts rows
-            if name not in repeating and names.called("id", [name]) and not self._counts_rows(name):
+            if name not in repeating and names.called("id", [name]) and not self._counts_rows(name, time):
                 return [name]
         others = [name for name in self.free if name not in known and self._plain(name)]
         others = [name for name in others if self.rows[name].n_unique() * 2 <= self.rows.height]
@@ -254,8 +260,20 @@ class _Guess:
         found = found or [name for name in others if time and self._sorts_out(name, time)]
         if found and self.named:
             self.log.note(f"Took the column {quoted(found[0])} for the trajectory's id.", doubt=True)
-        elif leading and self.rows[leading[0]].n_unique() > 1:
+        elif not found and leading and self.rows[leading[0]].n_unique() > 1:
             self.log.note(f"All rows are one trajectory, unless {quoted(leading[0])} is the id.", doubt=True)
+        elif (
+            not found
+            and not time
+            and (
+                own := [
+                    name for name in called if name not in repeating and name not in self._numeric([name])
+                ]
+            )
+        ):
+            self.log.note(
+                f"Each row has its own {own[0]}. If the rows are places, they are no trajectory.", doubt=True
+            )
         return found[:1]
 
     def _is_heading(self, name: str) -> bool:
@@ -268,25 +286,36 @@ class _Guess:
         )
         return bool(aircraft) or bool((values != values.floor()).any())
 
-    def _counts_rows(self, name: str) -> bool:
+    def _numbers_points(self, name: str, track: str, time: list[str]) -> bool:
+        """Whether a column counts the points of each track, and starts anew with the next."""
+        values = pl.col(name).cast(pl.String).cast(pl.Int64, strict=False)
+        counting = self.rows.select((values.diff().over(track) == 1).mean()).item() or 0
+        return counting > 0.95 and (not time or self.rows.n_unique([track, *time]) > 0.95 * len(self.rows))
+
+    def _counts_rows(self, name: str, time: list[str]) -> bool:
         """Whether a column in which no value repeats names the rows rather than what moves."""
         if names.key(name) not in ("id", "objectid", "uid", "name", "title"):
             return False
+        if time and len(self.rows) == SAMPLE_ROWS and self.rows.n_unique(time) < 20:
+            return False  # the first snapshots of a crowd
+        if len(self.rows) > 20 or names.key(name) != "id":
+            return True
         values = as_text(self.rows[name]).cast(pl.Int64, strict=False)
-        counting = not values.null_count() and (values.is_sorted() or values.is_sorted(descending=True))
-        return (
-            len(values) > 20
-            or names.key(name) != "id"
-            or (
-                len(values) > 1 and counting and values.is_unique().all() and (values.diff().abs() == 1).any()
-            )
-        )
+        return len(values) > 1 and not values.null_count() and bool((values.diff() == 1).all())
 
     def _sorts_out(self, name: str, time: list[str]) -> bool:
         """Whether times that repeat in a file stop repeating once its rows are grouped by this column."""
         rows = self.rows.select(*time, name, *([FILE] if FILE in self.rows else []))
         before, after = len(rows) - rows.drop(name).n_unique(), len(rows) - rows.n_unique()
         return before > 0.2 * len(rows) and after < 0.05 * before and name not in self._fractional()
+
+    def _runs(self, name: str) -> bool:
+        """Whether a column has several whole numbers, each in one long stretch of rows, as ids are."""
+        stretches = len(self.rows[name].rle())
+        return (
+            name not in self._fractional()
+            and 1 < stretches == self.rows[name].n_unique() <= len(self.rows) / 3
+        )
 
     def _has_time_of_day(self, name: str) -> bool:
         text = as_text(self.rows[name].head(2000))
@@ -304,8 +333,6 @@ class _Guess:
 
     def _fractional(self) -> list[str]:
         numeric = self._numeric(self.free)
-        if len(self.columns) == 3 and len(numeric) == 1 and self.columns[2] in numeric:
-            return numeric
         return [
             name
             for name in numeric

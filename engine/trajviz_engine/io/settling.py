@@ -50,12 +50,12 @@ def settle(fixes: Fixes, batch: Batch, options: ReadOptions, apart: bool, log: L
     geographic = False
     if Y in points:
         points, geographic = _on_the_ground(points, fixes, batch, options, bool(clock), log)
-    if batch.places and seconds is None and not apart and options.id is None and len(points) > 1:
-        if not roles.id or len(fixes.tracks) == len(points):
-            raise NoTrajectories(
-                f"It holds {counted(len(points), 'separate point')} with no times and no id in common: places, "
-                f"not trajectories. To join them in the order of the file, set {spelled('id')} to none."
-            )
+    unjoined = not apart and options.id is None and (not roles.id or len(fixes.tracks) == len(points))
+    if batch.places and seconds is None and unjoined and len(points) > 1:
+        raise NoTrajectories(
+            f"It holds {counted(len(points), 'separate point')} with no times and no id in common: places, "
+            f"not trajectories. To join them in the order of the file, set {spelled('id')} to none."
+        )
     points = _with_z(points, fixes, options, geographic, log)
     tracks = fixes.tracks.with_columns(
         pl.lit(bool(clock) and not apart and BY_FILE not in roles.id).alias(JOINS)
@@ -103,7 +103,7 @@ def _seconds(fixes: Fixes, options: ReadOptions, log: Log) -> tuple[Floats | Non
         log.note("The M values of the geometries are read as times.")
         reader = times.TimeReader("M", "numbers", options, "point", ("",))
         points = fixes.points = points.rename({M: times.TIME})
-    order = reader.order(points, fixes.first_time)
+    order = reader.order(points, fixes.first_time, log)
     seconds = as_array(points[times.TIME + order])
     if not np.isfinite(seconds).any():
         return None, None
@@ -134,7 +134,8 @@ def _on_the_ground(
     roles = fixes.roles
     crs = options.crs or _guessed_crs(points, fixes, batch, options, clock, log)
     x, y = as_array(points[X]), as_array(points[Y])
-    log.guess(crs=crs)
+    if crs == ground.DEGREES and fixes.latitude_first:
+        x, y, points = y, x, points.rename({X: Y, Y: X})
     if crs == ground.DEGREES and not options.x and not options.y and ground.looks_swapped(x, y):
         log.note(
             "The latitudes run past 90° and the longitudes do not, so the two are read the other way round."
@@ -142,16 +143,17 @@ def _on_the_ground(
         log.guess(x=roles.y, y=roles.x)
         x, y, points = y, x, points.rename({X: Y, Y: X})
     degrees = ground.in_degrees(x, y, crs)
+    log.guess(crs=ground.PLANAR if degrees is None else crs)
     if degrees is None:
         return points, False
     lost = ground.off_the_earth(*degrees)
     if 2 * np.count_nonzero(lost & (x != 181)) > len(lost):
         row = int(np.argmax(lost))
         raise InputError(
-            f"The position ({x[row]:.10g}, {y[row]:.10g}) in line {points[LINE][row]} is not on the Earth in "
+            f"The position ({x[row]:.10g}, {y[row]:.10g}) in {log.where(points[LINE][row])} is not on the Earth in "
             f"{quoted(crs)}. Set {spelled('crs')} to the file's coordinate system, or to {ground.PLANAR}."
         )
-    zeros = np.count_nonzero((x == 0) & (y == 0))
+    zeros = int(np.count_nonzero((x == 0) & (y == 0)))
     if zeros and 2 * zeros < len(x) and np.hypot(np.median(x[:100_000]), np.median(y[:100_000])) > 10:
         log.note(
             f"At exactly 0°, 0°, which receivers write when they have no fix: {counted(zeros, 'point')}."

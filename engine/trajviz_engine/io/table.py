@@ -15,7 +15,10 @@ from trajviz_engine.core.progress import report
 OWN = "\x1f"
 FILE = OWN + "file"
 LINE = OWN + "line"
-"""The line or row in the file; in JSON and GIS files, the number of the feature."""
+"""The line or row in the file; in JSON and GIS files, the number of the feature.
+
+Past the first file, the file's number is in the upper 32 bits.
+"""
 PART = OWN + "part"
 """Numbers the trajectories of a format that keeps them apart itself."""
 
@@ -42,7 +45,10 @@ class Batch:
         return file_columns(self.rows)
 
     def of_file(self, number: int) -> "Batch":
-        return dataclasses.replace(self, rows=self.rows.with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
+        lines = pl.col(LINE).cast(pl.Int64) + (number << 32) if number else pl.col(LINE)
+        return dataclasses.replace(
+            self, rows=self.rows.with_columns(lines, pl.lit(number, pl.UInt32).alias(FILE))
+        )
 
 
 @dataclass
@@ -55,10 +61,33 @@ class Log:
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     """The notes that are about a guess which could well be wrong."""
+    files: list[str] = field(default_factory=list)
+    _first_line: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def guess(self, **options: Any) -> None:
-        self.guesses = {name: value for name, value in options.items() if value is not None} | self.guesses
+        """The first word on an option stands."""
+        for name, value in options.items():
+            if value is not None:
+                self.guesses.setdefault(name, value)
+
+    def of_file(self, number: int) -> "Log":
+        """The same log, for a format that counts the lines of one file."""
+        return dataclasses.replace(self, _first_line=number << 32)
+
+    def where(self, line: int) -> str:
+        file, line = divmod(line, 1 << 32)
+        return f"line {line}" + (f" of {self.files[file]}" if len(self.files) > 1 else "")
+
+    def examples(self) -> dict[str, list[int]]:
+        """For each reason, lines of the first file that had it; a note says which file that is."""
+        found = {}
+        for reason, lines in sorted(self.lines.items()):
+            file = lines[0] >> 32
+            found[reason] = [line - (file << 32) for line in lines if line >> 32 == file]
+            if len(self.files) > 1:
+                self.note(f"The example lines for {reason!r} are in {self.files[file]}.")
+        return found
 
     def note(self, text: str, doubt: bool = False) -> None:
         if text not in self.notes:
@@ -68,7 +97,7 @@ class Log:
 
     def drop(self, reason: str, lines: Sequence[int] | pl.Series) -> None:
         if len(lines):
-            first = pl.Series(lines).unique().bottom_k(_EXAMPLES).to_list()
+            first = [self._first_line + line for line in pl.Series(lines).unique().bottom_k(_EXAMPLES)]
             with self._lock:
                 self.dropped[reason] = self.dropped.get(reason, 0) + len(lines)
                 self.lines[reason] = sorted({*self.lines.get(reason, ()), *first})[:_EXAMPLES]

@@ -14,7 +14,7 @@ from trajviz_engine.io import names
 from trajviz_engine.io.numbers import as_numbers, as_text, blank
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, parsing, quoted
-from trajviz_engine.io.table import LINE, OWN
+from trajviz_engine.io.table import LINE, OWN, Log
 
 Kind = Literal["dates", "clock", "numbers"]
 """`clock` is a time of day, or a duration written like one."""
@@ -142,7 +142,7 @@ class TimeReader:
             pl.Series(ZONED, zoned),
         ]
 
-    def order(self, rows: pl.DataFrame, example: str) -> str:
+    def order(self, rows: pl.DataFrame, example: str, log: Log) -> str:
         """The one date order in which the whole column can be read."""
         read = {order: rows[TIME + order].is_not_nan() for order in self.orders}
         best = max(self.orders, key=lambda order: read[order].sum())
@@ -151,9 +151,8 @@ class TimeReader:
                 continue
             if (only := read[other] & ~read[best]).any():
                 lines = rows[LINE].filter(read[best] & ~read[other])[0], rows[LINE].filter(only)[0]
-                question = (
-                    f"The dates in lines {min(lines)} and {max(lines)} put day and month in different orders."
-                )
+                one, two = map(log.where, sorted(lines))
+                question = f"The dates in {one} and {two} put day and month in different orders."
             elif read[other].sum() < read[best].sum() or re.match(r"\d+\.\d+\.", example):
                 continue  # with points, the day comes first wherever both would do
             else:
@@ -177,7 +176,7 @@ class TimeReader:
 
 
 def in_seconds(values: Floats, unit: str) -> Floats:
-    """NaN for what lies outside the calendar."""
+    """NaN for what lies outside the calendar. NumPy divides exactly; polars multiplies by the inverse."""
     with np.errstate(over="ignore"):
         if unit == "excel":
             seconds = np.round((values - _EXCEL_1970) * DAY, 3)
@@ -197,7 +196,7 @@ def past_midnight(seconds: Floats, tracks: pl.Series) -> Floats:
 
 def from_zone(seconds: Floats, zoned: pl.Series, tracks: pl.Series, zone: str) -> Floats:
     """Wall-clock times as Unix time, but for those that named their own zone."""
-    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?)(?::?(\d\d))?", zone):
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?", zone):
         shift = int(offset[1] + "1") * (3600 * int(offset[2]) + 60 * int(offset[3] or 0))
         return np.where(zoned.to_numpy(), seconds, seconds - shift)
     wall = (pl.Series(seconds).fill_nan(None).floor() * 1000).cast(pl.Int64).cast(pl.Datetime("ms"))
@@ -266,8 +265,7 @@ def _dates(cells: pl.Series, orders: Sequence[str], given: str, any_zone: bool) 
 
 
 def _unix(stamps: pl.Series) -> Floats:
-    """NumPy divides exactly, where polars multiplies by the inverse."""
-    return stamps.dt.epoch("us").to_numpy() / 1e6
+    return in_seconds(stamps.dt.epoch("us").to_numpy(), "us")
 
 
 def _fixed_width(pattern: str, example: str) -> str:

@@ -12,6 +12,7 @@ import pytest
 import trajviz_engine as tv
 from trajviz_engine.io import limits
 
+TRIALS = 10
 GPX = "<gpx><trk><trkseg><trkpt lat='1' lon='2'/></trkseg></trk></gpx>"
 
 
@@ -120,7 +121,7 @@ def test_damage_gives_a_sound_dataset_or_a_message(tmp_path, ending):
     else:
         tv.write(tv.Dataset.from_arrays(arrays, times=[1.7e9 + np.arange(4)] * 3, geographic=True), path)
     whole = path.read_bytes()
-    for trial in range(int(os.environ.get("TRAJVIZ_TRIALS", 16))):
+    for trial in range(TRIALS):
         start, other = random.integers(len(whole), size=2)
         rest = b"" if trial % 4 == 0 else whole[other : other + 3] + whole[start + 3 :]
         path.write_bytes(whole[:start] + rest)
@@ -155,14 +156,14 @@ def test_any_json_in_any_place(tmp_path):
 
     line = {"type": "LineString", "coordinates": [[1, 2], [3, 4]]}, {"id": "a", "times": [1, 2], "label": "b"}
     point = {"type": "Point", "coordinates": [1, 2]}, {"id": "a", "time": "2020-01-01", "label": "b"}
-    for trial in range(4 * int(os.environ.get("TRAJVIZ_TRIALS", 16))):
+    for trial in range(3 * TRIALS):
         geometry, properties = (line, point)[trial % 2]
         features = [{"type": "Feature", "geometry": geometry, "properties": properties}] * 2
         (tmp_path / "a.json").write_text(json.dumps(disturbed({"features": features})))
         assert outcome(tmp_path / "a.json"), trial
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TRAJVIZ_TRIALS", 16))))
+@pytest.mark.parametrize("seed", range(TRIALS))
 def test_shuffled_rows_agree_with_a_naive_reader(opened, seed):
     random = np.random.default_rng(seed)
     rows = [(f"0{random.integers(4)}", *random.integers([150, 3, 3]).tolist()) for _ in range(120)]

@@ -179,6 +179,7 @@ def test_geolife(saved, tmp_path):
         None,
     ]
     assert "Passed over 000/labels.txt" in data.source.notes[0]
+    assert tv.read(saved(top + "47.25,8.5,0,100,25570.5\n", "ozi.plt")).times.tolist() == [129_600]
 
 
 def test_poses(opened, saved):

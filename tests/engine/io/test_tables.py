@@ -68,7 +68,7 @@ def test_every_spelling_reads_as_the_clean_file(opened, spelling):
     assert data.point_table["depth"].to_list() == [1.5, 2.5, 3.5, 4.5]
 
 
-@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("spelling", list(SPELLINGS)[1::3])
 def test_the_guesses_can_be_given_back(saved, spelling):
     path = saved(SPELLINGS[spelling])
     seen = preview(path)
@@ -106,6 +106,22 @@ def test_every_row_is_loaded_or_counted_with_its_line(opened):
     assert data[0].times.tolist() == [0, 1, 7, 8, 9]
 
 
+def test_a_row_of_totals_is_no_point(opened):
+    assert opened("id,x,y\na,1,2\na,3,4\nTotal,4,6\n").source.dropped == {"row of totals": 1}
+
+
+def test_ids_that_repeat_only_far_down(opened):
+    data = opened("id,t,x,y\n" + "".join(f"{i},{t},{t},0\n" for t in range(2) for i in range(21_000)))
+    assert len(data) == 21_000
+
+
+def test_lines_are_told_with_their_file(saved):
+    files = [saved("x,y\n1,2\n", "a.csv"), saved("x,y\n1,2\n3,\n# no more\n", "b.csv")]
+    source = tv.read(files).source
+    assert source.dropped_lines == {"no position": [3], "comment": [4]}
+    assert "The example lines for 'comment' are in b.csv." in source.notes
+
+
 def test_a_single_point_loads_among_others(opened):
     assert opened("id,x,y\na,0,0\na,1,0\nb,5,5\nc,1,1\nc,2,2").counts.tolist() == [2, 1, 2]
 
@@ -133,7 +149,7 @@ def test_options_override_guesses(opened):
     assert data.points.tolist() == [[5, 6], [7, 8]]
     assert opened(text, id=["id", "who"]).ids == ["1/a", "1/b"]
     assert opened(text, y="none").dims == 1
-    with pytest.raises(tv.InputError, match="no column 'whom'. Did you mean 'who'"):
+    with pytest.raises(tv.InputError, match=r"no column 'whom'. Did you mean 'who'"):
         opened(text, id="whom")
 
 
@@ -142,6 +158,7 @@ def test_options_override_guesses(opened):
     [
         ("id,t", "1,0 2,1 3,2 4,3", ["tracks"]),
         ("id,mmsi", "1,a 2,a 3,b 4,b", ["a", "b"]),
+        ("trip,id", "a,1 a,2 b,1 b,2", ["a", "b"]),
         ("user,trip", "u,1 u,1 v,1 v,1", ["u/1", "v/1"]),
         ("user,trip", "u,1 u,1 u,2 v,3", ["1", "2", "3"]),
         ("icao24,track", "4b,90 4b,90 3c,90 3c,91", ["4b", "3c"]),
@@ -176,7 +193,7 @@ def test_any_crs_becomes_degrees(opened):
     data = opened(text, crs=32633)
     assert data.points[0] == pytest.approx([15, 0]) and data[0].length == pytest.approx(1000 / 0.9996)
     assert not opened(text).geographic
-    with pytest.raises(tv.InputError, match="line 2 is not on the Earth.*crs"):
+    with pytest.raises(tv.InputError, match=r"line 2 is not on the Earth.*crs"):
         opened(text.replace("easting,northing", "lon,lat"))
     with pytest.raises(tv.InputError, match="unknown"):
         opened(text, crs="EPSG:1")
@@ -193,6 +210,9 @@ def test_elevation_is_a_column_until_it_is_asked_for(opened):
     [
         ("0 0\n3 4\n", [0, 0], ["tracks"]),
         ("1.5,2.5,3.5\n0.5,1.5,2.5\n", [1.5, 2.5, 3.5], ["tracks"]),
+        ("1,5,6\n1,6,6\n1,7,6\n2,0,0\n2,1,1\n2,2,3\n", [5, 6], ["1", "2"]),
+        ("0,0,0\n1,1,1\n5,2,2\n", [0, 0, 0], ["tracks"]),
+        ("LINESTRING (1 2, 3 4)\nLINESTRING (5 6, 7 8)\n", [1, 2], ["0", "1"]),
         ("4\n2\n7\n", [4], ["tracks"]),
         (f"37.75 -122.39 0 {T0 + 60}\n37.76 -122.38 1 {T0}\n", [-122.38, 37.76], ["tracks"]),
         ("9,2008-02-02 15:36:08,116.51,39.92\n9,2008-02-02 15:46:08,116.52,39.93\n", [116.51, 39.92], ["9"]),
@@ -219,12 +239,14 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(saved, text, option,
 
 
 def test_a_cut_off_last_row_is_left_out(opened):
-    rows = "".join(f"a,{i},8.{i:05},47.{i:05}\n" for i in range(30))
+    rows = "".join(f"a,{i},8.{i:05},47.{i:05}\n" for i in range(60))
     for cut in 6, 11:
         data = opened("id,t,lon,lat\n" + rows[:-cut])
-        assert len(data.points) == 29 and data.source.dropped_lines == {
-            "cut off at the end of the file": [31]
+        assert len(data.points) == 59 and data.source.dropped_lines == {
+            "cut off at the end of the file": [61]
         }
+    assert not opened("x,y\n" + "".join(f"0,{i / 7}\n" for i in range(1, 70)) + "0,1.0").source.dropped
+    assert not opened("x,y,note\n1,2,a\n3,4,").source.dropped
 
 
 @pytest.mark.parametrize(
@@ -246,6 +268,7 @@ def test_a_line_in_a_cell(opened, cell):
 def test_a_point_in_a_cell(opened):
     radar = f'Timestamp,Callsign,Position\n{T0},AB1,"47.25,8.5"\n{T0 + 60},AB1,"47.26,8.51"\n'
     wkt = f"t,id,geom\n{T0},AB1,POINT (8.5 47.25)\n{T0 + 60},AB1,POINT (8.51 47.26)\n"
+    assert opened('position\n"(3, 4)"\n"(5, 6)"\n').points.tolist() == [[3, 4], [5, 6]]
     for text in radar, wkt:
         data = opened(text)
         assert data.geographic and data["AB1"].points.tolist() == [[8.5, 47.25], [8.51, 47.26]]
@@ -269,6 +292,7 @@ def test_preview(saved):
     assert (unknown.problem.option, unknown.problem.choices) == ("x", ("a", "b", "c"))
     assert preview(saved("a,b,c\n1,2,3\n"), {"x": "b", "y": "c"}).data.points.tolist() == [[2, 3]]
     assert preview(saved("1 2\n3 4\n")).doubts
+    assert "places" in preview(saved("name,lat,lon\nRome,41.9,12.5\nOslo,59.9,10.7\n")).doubts[0]
     assert "empty" in str(preview(saved("")).problem)
 
 

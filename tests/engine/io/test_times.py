@@ -75,14 +75,14 @@ def test_spreadsheet_days(timed):
 
 
 def test_day_and_month_are_never_guessed(timed):
-    with pytest.raises(AmbiguousInput, match="03/02/2024.*--date-order") as caught:
+    with pytest.raises(AmbiguousInput, match=r"03/02/2024.*--date-order") as caught:
         timed("03/02/2024", "04/02/2024")
     assert caught.value.choices == ("dmy", "mdy")
     february_3 = 1_706_918_400
     assert timed("03/02/2024", date_order="dmy").times[0] == february_3
     assert timed("02/03/2024", date_order="mdy").times[0] == february_3
     assert timed("03.02.2024").times[0] == february_3
-    with pytest.raises(AmbiguousInput, match="lines 2 and 3"):
+    with pytest.raises(AmbiguousInput, match="line 2 and line 3"):
         timed("13/02/2024", "02/14/2024")
     with pytest.raises(AmbiguousInput):
         timed("24-02-13")
@@ -112,7 +112,7 @@ def test_zones(timed):
             MOMENT + 1,
         ]
     assert timed("2023-11-14 23:13:20 CET", zone="Europe/Berlin").times[0] == MOMENT
-    with pytest.raises(tv.InputError, match="line 2.*--zone"):
+    with pytest.raises(tv.InputError, match=r"line 2.*--zone"):
         timed("2023-11-14 23:13:20 CET")
     with pytest.raises(tv.InputError, match="no time zone 'Mars'"):
         timed("2023-11-14", zone="Mars")

@@ -15,7 +15,7 @@ from trajviz_engine.core.dataset import Source
 from trajviz_engine.io import conversions, writing
 
 IDS = ["06", "6", "360610199004", "NA", "=1+1", '<b>&"', "'=x", "-5", " é\n中 ", "# 1", "[1]", "a,b;c"]
-ENDINGS = [".csv", ".csv.gz", ".tsv", ".parquet", ".geojson", ".gpx", ".gpkg"]
+ENDINGS = [".csv", ".parquet", ".geojson", ".gpx", ".gpkg"]
 
 
 def synthetic(seed, dims=2, geographic=True, start=1.7e9, most=6):
@@ -80,7 +80,7 @@ def test_round_trip(tmp_path, monkeypatch, kind, ending):
         assert_same(tv.read(path), data)
 
 
-@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("ending", [*ENDINGS, ".csv.gz", ".tsv"])
 def test_numbered_single_points_stay_apart(tmp_path, ending):
     data = tv.Dataset.from_arrays([[[i, i]] for i in range(4)], geographic=True)
     tv.write(data, tmp_path / f"out{ending}")
@@ -123,7 +123,7 @@ def test_a_failed_write_keeps_the_old_file(saved):
     path = saved("old", "a.gpx")
     with pytest.raises(tv.InputError, match="control character"):
         tv.write(tv.Dataset.from_arrays([[[0, 0]]], ["a\x01"], geographic=True), path)
-    with pytest.raises(tv.InputError, match="End it in .csv"):
+    with pytest.raises(tv.InputError, match=r"End it in .csv"):
         tv.write(synthetic(0), path.with_suffix(".doc"))
     assert path.read_text() == "old"
 

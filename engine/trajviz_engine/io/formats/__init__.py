@@ -1,6 +1,6 @@
 """A module for each family of formats. Each turns a file into batches of rows, and interprets none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from trajviz_engine.io.files import File
 from trajviz_engine.io.formats import arrays, delimited, documents, gis, markup, parquet, uea, workbook
@@ -8,7 +8,9 @@ from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import NoTrajectories
 from trajviz_engine.io.table import Batch, Log
 
-_BY_FIRST_BYTES = {
+Reader = Callable[[File, ReadOptions, Log], Iterator[Batch]]
+
+_BY_FIRST_BYTES: dict[bytes, Reader] = {
     b"PAR1": parquet.batches,
     b"SQLite format 3\0": gis.batches,
     b"\0\0\x27\x0a": gis.batches,
@@ -35,7 +37,7 @@ _NEVER_TEXT = {
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
     """The content decides the format, since endings are often wrong."""
     found = False
-    for batch in _reader(file, options, log):
+    for batch in _reader(file, options, log)(file, options, log):
         if len(batch.rows):
             found = True
             yield batch
@@ -43,16 +45,16 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
         raise NoTrajectories("It has no rows of data.")
 
 
-def _reader(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
+def _reader(file: File, options: ReadOptions, log: Log) -> Reader:
     if not file.start.strip():
         raise NoTrajectories("It is empty.")
     for magic, reader in _BY_FIRST_BYTES.items():
         if file.start.startswith(magic):
-            return reader(file, options, log)
+            return reader
     if file.start.startswith(b"PK\x03\x04"):
         if file.suffix in (".zip", ".kmz"):
             raise NoTrajectories("It is an archive inside an archive. Unpack the outer one first.")
-        return (arrays if file.suffix == ".npz" else workbook).batches(file, options, log)
+        return arrays.batches if file.suffix == ".npz" else workbook.batches
     if file.start[257:262] == b"ustar":
         raise NoTrajectories("It is a tar archive. Unpack it, and open the folder.")
     if file.suffix in _NEVER_TEXT:
@@ -62,13 +64,13 @@ def _reader(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
     if opening.startswith("<") and (
         file.suffix in (".gpx", ".kml") or opening[1:2] in "?!" or ">," not in opening
     ):
-        return markup.batches(file, options, log)
+        return markup.batches
     if (
         opening.startswith(("{", "\x1e"))
         or "json" in file.suffix
         or opening.replace("\n", "").replace(" ", "").startswith(("[{", "[["))
     ):
-        return documents.batches(file, options, log)
+        return documents.batches
     if file.suffix in (".gpx", ".kml"):
         raise NoTrajectories(f"It is not XML, as a {file.suffix} file is.")
     if options.encoding is None and file.encoding and not file.encoding.lower().startswith("utf"):
@@ -76,4 +78,4 @@ def _reader(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
         log.note(
             f"The text is not UTF-8 and is read as {file.encoding}. If names look wrong, set the encoding."
         )
-    return (uea if file.suffix == ".ts" else delimited).batches(file, options, log)
+    return uea.batches if file.suffix == ".ts" else delimited.batches

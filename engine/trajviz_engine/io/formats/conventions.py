@@ -39,10 +39,12 @@ def recognised(tables: Iterator[pl.DataFrame], file: File, layout: Layout, separ
     tables = chain([first], tables)
     if layout is GEOLIFE:
         feet = pl.col("feet").cast(float, strict=False).replace(_NO_ALTITUDE, None)
+        # OziExplorer, whose format this is, may give the day count alone.
+        dated = first["date"].str.contains(r"^\d{4}-").any()
+        known = {"time": "date+time"} if dated else {"time": "days", "time_unit": "excel"}
         for rows in tables:
-            yield Batch(
-                rows.select(LINE, "lat", "lon", "date", "time", elevation=feet * _FOOT), {"id": "none"}
-            )
+            rows = rows.select(LINE, "lat", "lon", *known["time"].split("+"), elevation=feet * _FOOT)
+            yield Batch(rows, known | {"id": "none"})
         return
     columns = file_columns(first)
     if len(columns) == 1 and file.stem.lower().endswith(("times", "timestamps")):

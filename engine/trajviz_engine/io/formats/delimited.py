@@ -13,7 +13,15 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.io import limits
 from trajviz_engine.io.files import File
 from trajviz_engine.io.formats import conventions
-from trajviz_engine.io.formats.layout import COMMENTS, HEAD_ROWS, Layout, find_layout, is_value
+from trajviz_engine.io.formats.layout import (
+    COMMENTS,
+    HEAD_ROWS,
+    Layout,
+    find_layout,
+    is_value,
+    without_blank_rows,
+    without_total,
+)
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import quoted, spelled
 from trajviz_engine.io.spreadsheets import unshielded
@@ -64,6 +72,12 @@ def _separator(lines: list[str], given: str | None) -> str:
         return separator
     some = [line for line in lines if line.strip() and not line.startswith(COMMENTS)][-20:]
 
+    if some and all(
+        line.upper().startswith(("LINESTRING", "MULTILINESTRING")) and line.endswith(")")
+        for line in some[1:] or some
+    ):
+        return "\t"  # one column, whose commas are its own
+
     def score(separator: str) -> float:
         rows = [_cells(line, separator) for line in some if separator in line]
         found = sum(len(cell) for row in rows if len(row) > 1 for cell in row if is_value(cell))
@@ -83,6 +97,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _tables(
     blocks: Iterator[str], separator: str, layout: Layout, exact: bool, log: Log
 ) -> Iterator[pl.DataFrame]:
+    """Rows with more cells than the rest are left out: their cells may be in the wrong columns."""
     line = layout.skip + 1
     columns = column_names(unshielded(pl.Series(layout.columns)))
     for text in blocks:
@@ -111,7 +126,13 @@ def _tables(
             rows = rows.with_columns(unshielded(rows[name]) for name in columns)
         if not exact and "#" in text:
             rows = _without_comments(rows, columns, log)
-        yield _data_rows(rows, columns, not text.endswith("\n"), log)
+        rows = without_blank_rows(rows)
+        surplus = rows[_SURPLUS[0]].is_not_null() | rows[_SURPLUS[1]].is_not_null()
+        rows = log.without(rows, surplus, "more cells than the other rows").drop(_SURPLUS)
+        if not text.endswith(("\n", separator)) and len(rows) and _is_cut(rows[columns[-1]]):
+            log.drop("cut off at the end of the file", rows[LINE].tail(1))
+            rows = rows.head(-1)
+        yield rows if exact else without_total(rows, log)
 
 
 def _holds(text: str, *pieces: str) -> bool:
@@ -153,21 +174,14 @@ def _without_comments(rows: pl.DataFrame, columns: list[str], log: Log) -> pl.Da
     return log.without(rows, first.str.contains(r"^#( |$)") | (first.str.starts_with("#") & alone), "comment")
 
 
-def _data_rows(rows: pl.DataFrame, columns: list[str], open_ended: bool, log: Log) -> pl.DataFrame:
-    """Without blank rows, and rows whose cells cannot be trusted to be in their columns."""
-    if rows[columns[0]].null_count():
-        rows = rows.filter(pl.any_horizontal(pl.col(pl.String).is_not_null()))
-    surplus = rows[_SURPLUS[0]].is_not_null() | rows[_SURPLUS[1]].is_not_null()
-    rows = log.without(rows, surplus, "more cells than the other rows").drop(_SURPLUS)
-    if open_ended and len(rows) > 1 and _is_cut(rows[columns[-1]]):
-        log.drop("cut off at the end of the file", rows[LINE].tail(1))
-        return rows.head(-1)
-    return rows
-
-
 def _is_cut(last_cells: pl.Series) -> bool:
-    """Whether the last cell is missing where no other is, or clearly shorter than many others."""
-    others, last = last_cells.head(-1).str.len_bytes(), last_cells[-1]
-    if others.null_count():
-        return False
-    return last is None or (len(others) >= 20 and len(last) + 2 <= others.min() and "." in last_cells[-2])  # type: ignore[operator]
+    """Whether the last cell is missing where no other is, or has fewer decimals than all of many others."""
+    others, last = last_cells.head(-1), last_cells[-1]
+    if not len(others) or others.null_count() or last is None:
+        return bool(len(others)) and not others.null_count()
+    decimals = others.tail(1000).str.extract(r"^-?\d+[.,](\d+)$").str.len_bytes().unique()
+    return (
+        len(others) >= 50
+        and len(decimals) == 1
+        and len(re.sub(r"^-?\d*[.,]?", "", last)) < (decimals[0] or 0)
+    )

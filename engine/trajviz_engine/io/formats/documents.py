@@ -60,7 +60,7 @@ def _batches(values: list[Any], log: Log) -> Iterator[Batch]:
         lists = [
             each for each in root.values() if each and isinstance(each, list) and isinstance(each[0], dict)
         ]
-        geometric = "coordinates" in root or root.get("type") == "Feature"
+        geometric = {"coordinates", "geometry", "temporalGeometry"} & root.keys()
         items = (
             root["features"]
             if "features" in root
@@ -183,12 +183,6 @@ def _crs(holder: Record) -> str | None:
     """The standard allows degrees only, but older files and GDAL name other systems."""
     crs = holder.get("crs") or (holder.get("temporalGeometry") or {}).get("crs")
     name = crs.get("properties", {}).get("name") if isinstance(crs, dict) else crs
-    return (
-        None
-        if not name
-        else ground.DEGREES
-        if name.endswith("CRS84")
-        else ground.PLANAR
-        if name == ground.PLANAR_WKT
-        else str(name)
-    )
+    if not name:
+        return None
+    return ground.DEGREES if name.endswith("CRS84") else str(name)

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.io import ground
 from trajviz_engine.io.formats.arrays import array_batches
 from trajviz_engine.io.formats.conventions import known_from_names
 from trajviz_engine.io.table import Batch, column_names, in_batches, numbered, unused
@@ -83,7 +82,7 @@ def _from_pandas(frame: Any) -> tuple[pl.DataFrame, dict[str, Any]]:
         return rows, {}
     known = {"geometry": str(active)}
     if frame.crs is not None:
-        known["crs"] = ground.PLANAR if frame.crs.is_engineering else frame.crs.to_string()
+        known["crs"] = frame.crs.to_string()
     return rows, known
 
 

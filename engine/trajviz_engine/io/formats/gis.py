@@ -8,7 +8,7 @@ import polars as pl
 
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import unknown_name
-from trajviz_engine.io import ground, limits
+from trajviz_engine.io import limits
 from trajviz_engine.io.files import File
 from trajviz_engine.io.formats.frames import plain_columns
 from trajviz_engine.io.options import ReadOptions
@@ -44,7 +44,7 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
         known["geometry"] = unused("geometry", set(rows.columns) - {stored})
         rows = rows.rename({stored: known["geometry"]})
     if crs := about["crs"]:
-        known["crs"] = ground.PLANAR if crs.startswith("LOCAL_CS") else crs
+        known["crs"] = crs
     rows = rows.with_columns(pl.col(pl.String).replace("", None))
     yield from in_batches(
         numbered(rows), known=known, places=bool(about["geometry_type"]) and layer != POINTS_LAYER

@@ -5,14 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.io import limits, names
 from trajviz_engine.io.problems import NoTrajectories, spelled
-from trajviz_engine.io.table import column_names
+from trajviz_engine.io.table import LINE, Log, column_names, file_columns
 
 HEAD_ROWS = 300
 COMMENTS = ("#", "%", "//")
 
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean")
 _VALUE = re.compile(
     r"""[-+−(]?[.,]?\d(?:[\d.\s]*,)?[\d.\s]*(?:(?<=[\d.])[eE][-+]?\d+)?(?<!,)[-)°NSEW]?
     | \d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}(?:[ T]\d[\d:.+\-Z ]*)? | \d+:\d\d[\d:.]* | \d+°[\d\s.'"′″]+[NSEW]?""",
@@ -66,6 +69,22 @@ def find_layout(rows: Sequence[Sequence[str]], header: int | None) -> Layout:
             f"export it again with semicolons; otherwise set {spelled('separator')} or {spelled('header')}."
         )
     return Layout(column_names(cells + [""] * (width - len(cells))), header, header)
+
+
+def without_blank_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    if not rows[file_columns(rows)[0]].null_count():
+        return rows
+    return rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
+
+
+def without_total(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """A last row of sums would be a point far away."""
+    for name in file_columns(rows)[:2] if len(rows) > 1 else ():
+        last = rows[name][-1]
+        if isinstance(last, str) and last.lower().rstrip(":") in _TOTALS and last != rows[name][-2]:
+            log.drop("row of totals", rows[LINE].tail(1))
+            return rows.head(-1)
+    return rows
 
 
 def _header(above: Sequence[list[str]], values: Sequence[int], width: int) -> int:

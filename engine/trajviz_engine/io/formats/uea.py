@@ -20,7 +20,8 @@ _STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
 
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
     tags: dict[str, list[str]] = {}
-    tracks, labels, lines, stamps = [], [], [], []
+    tracks: list[np.ndarray] = []
+    labels, lines, stamps = [], [], []
     with file.text(options.encoding, limits.DOCUMENT_BYTES) as stream:
         for number, line in enumerate(map(str.strip, stream), 1):
             if not line or line[0] in "#%":

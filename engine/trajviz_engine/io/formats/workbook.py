@@ -1,5 +1,6 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
+import logging
 import zipfile
 from collections.abc import Iterator
 
@@ -9,7 +10,7 @@ from trajviz_engine.core.parameters import unknown_name
 from trajviz_engine.io import limits, names
 from trajviz_engine.io.files import ZIP_FAILURES, File, require_sound_archive
 from trajviz_engine.io.formats.conventions import known_from_names
-from trajviz_engine.io.formats.layout import HEAD_ROWS, Layout, find_layout
+from trajviz_engine.io.formats.layout import HEAD_ROWS, Layout, find_layout, without_blank_rows, without_total
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, NoTrajectories, parsing
 from trajviz_engine.io.table import LINE, Batch, Log, in_batches
@@ -18,6 +19,7 @@ from trajviz_engine.io.table import LINE, Batch, Log, in_batches
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
     import fastexcel
 
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it remarks on every empty column
     with (
         file.on_disk(limits.DOCUMENT_BYTES) as path,
         parsing("a workbook", fastexcel.FastExcelError, *ZIP_FAILURES),
@@ -49,8 +51,9 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
         sheet = book.load_sheet(likely[0], header_row=None, skip_rows=layout.skip, schema_sample_rows=None)
         rows = pl.DataFrame(sheet)
     rows = pl.DataFrame([_tidy(cells).alias(name) for name, cells in zip(layout.columns, rows)])
-    filled = rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series() if len(rows) else []
-    rows = rows.with_row_index(LINE, layout.skip + 1).filter(filled)
+    if not len(rows):
+        return
+    rows = without_total(without_blank_rows(rows.with_row_index(LINE, layout.skip + 1)), log)
     yield from in_batches(rows, known=known_from_names(layout.columns), named=bool(layout.header))
 
 
