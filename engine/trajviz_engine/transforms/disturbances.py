@@ -38,7 +38,8 @@ def transformed(points: Floats, matrix: Floats) -> Floats:
     """The points under a matrix in homogeneous coordinates."""
     linear, first = matrix[:-1, :-1], points[0]
     # Offsets from the first point keep a parked track exactly parked, however the product rounds.
-    return (points - first) @ linear.T + (linear @ first + matrix[:-1, -1])
+    moved: Floats = (points - first) @ linear.T + (linear @ first + matrix[:-1, -1])
+    return moved
 
 
 def extent(points: Floats) -> float:
@@ -59,7 +60,7 @@ def _shift_parameter(axis: str) -> Any:
 
 def angle_parameter(axis: str, default: float = 0) -> Any:
     help = f"Turn anticlockwise about the {axis} axis through the track's centre."
-    label = "Rotate" if axis == "z" else f"Rotate about {axis}"
+    label = "Rotate" if axis == "z" else f"Rotate {axis}"
     return parameter(
         default, help, label=label, unit="°", low=-360, high=360, slider=(-180, 180), only_3d=axis != "z"
     )

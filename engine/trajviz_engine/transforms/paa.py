@@ -46,4 +46,5 @@ def paa_bound(first: Floats, second: Floats, sizes: Ints) -> Floats:
     The means are (…, segments, dims), and the leading axes broadcast.
     """
     gaps = first - second
-    return np.sqrt(np.einsum("...sd,...sd,s->...", gaps, gaps, sizes.astype(np.float64)))
+    squares: Floats = np.einsum("...sd,...sd,s->...", gaps, gaps, sizes.astype(np.float64))
+    return np.sqrt(squares)

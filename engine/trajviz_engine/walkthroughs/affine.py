@@ -194,15 +194,15 @@ def explain_affine(a: TrajectoryLike, change: Disturbance) -> Explanation:
         under.append(scene.moved(product).ghost(colour="muted", dashed=True, opacity=0.8, name="M alone"))
         under.append(result.path(name="", colour="accent", arrows=False, tip=None))
     # The plane of a geographic track has the centre as its origin already.
-    other = (
-        ("M⁻¹", np.linalg.inv(product))
+    name, other = (
+        ("M⁻¹", np.linalg.inv(product).astype(np.float64))
         if track.geographic
         else ("M, in the data's coordinates", change.matrix(flat))
     )
     figures = [
         scene.figure(product, result, under),
         matrix_figure("M, about the centre", product, (0, 5, 1, 3), "Factor", "accent"),
-        matrix_figure(*other, (1, 5, 1, 3), "Product"),
+        matrix_figure(name, other, (1, 5, 1, 3), "Product"),
     ]
     formula = "M = Shift · Rotate · Shear · Scale · Mirror\n(p′, 1) = M · (p, 1)"
     steps.append(Step("Together", caption, figures, formula))

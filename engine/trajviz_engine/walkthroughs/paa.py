@@ -319,4 +319,6 @@ def explain_paa(a: TrajectoryLike, b: TrajectoryLike, how: Approximation) -> Exp
     }
     headline = Fact("PAA bound", text.quantity(value, text.length_unit(pair.unit), 5))
     tables = {"Segment means": pl.DataFrame({"samples": cut.sizes} | columns)}
-    return Explanation(value, headline, steps, facts, notes, 1, details=cut, tables=tables)
+    return Explanation(
+        value, headline, steps, facts, notes, 1, details=cut, tables=tables, chosen={"count": count}
+    )

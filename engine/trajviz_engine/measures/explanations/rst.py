@@ -36,7 +36,7 @@ from trajviz_engine.measures.explanations.shapes import (
 from trajviz_engine.measures.paths import DIAGONAL, best_path
 from trajviz_engine.measures.planar import require_path, shapes_of_pair
 from trajviz_engine.measures.rst import RST, normal_form
-from trajviz_engine.measures.sweeps import sweep_pair, table
+from trajviz_engine.measures.sweeps import table
 from trajviz_engine.transforms.scaling import centred, standardised
 
 _INNER = {"dtw": "M_DTW", "lcss": "M_LCSS", "euclidean": "M_ED"}
@@ -89,16 +89,20 @@ class Outcome:
         return self.inner(self.aligned)
 
     def inner(self, b: Shape) -> float:
+        count = self.measure.count
+        return self.measure.inner_rule[0].finish(float(self.cells(b)[-1, -1]), count, count)
+
+    def cells(self, b: Shape) -> Floats:
         rule, corridor = self.measure.inner_rule
-        return sweep_pair(rule, FLAT[b.dims], corridor, self.forms[0].points, b.points)
+        return table(rule, FLAT[b.dims], corridor, self.forms[0].points, b.points)
 
     def value_text(self, value: float) -> str:
         return text.quantity(round(value, 6), self.measure.unit(""), 3)
 
     def matched(self, b: Shape) -> list[Layer]:
         """A and this B, with the matches that the inner measure makes."""
-        a, space, (rule, corridor) = self.forms[0], FLAT[b.dims], self.measure.inner_rule
-        path = best_path(rule, space, a.points, b.points, table(rule, space, corridor, a.points, b.points))
+        a, rule = self.forms[0], self.measure.inner_rule[0]
+        path = best_path(rule, FLAT[b.dims], a.points, b.points, self.cells(b))
         gaps = np.linalg.norm(a.points[path[:, 0]] - b.points[path[:, 1]], axis=1)
         if self.measure.inner == "lcss":
             path = path[(path[:, 2] == DIAGONAL) & (gaps <= self.measure.eps)]
@@ -124,7 +128,10 @@ def explain(measure: RST, pair: Pair, turn: Turn | None = None) -> Explanation:
     turned = second if turn is None else turn.applied(second)
     outcome = Outcome(measure, [Shape.whole(side, points) for side, points in zip(SIDES, (first, turned))])
     value, fit = measure(first, turned), outcome.fit
-    facts = [*fit.facts]
+    facts = [
+        *fit.facts,
+        *([Fact("Refined angle", degrees_text(outcome.motion.degrees))] if measure.refine else []),
+    ]
     figure = pair_figure(pair, "A and B")
     caption = "RST removes translation, scale and rotation in turn, and then measures what is left."
     if turn is not None and not np.array_equal(turned, second):
@@ -278,6 +285,6 @@ def _switches(outcome: Outcome) -> Step:
                 0, plain.aligned.ghost(name="B by default", colour="muted", dashed=True, opacity=0.8)
             )
         figures.append(space_figure(f"{title}: {one.value_text(one.value)}", layers, "radii", key=title))
-    facts = [Fact(title, one.value_text(one.value)) for title, one in every.items()]
+    facts = [Fact("With no option", plain.value_text(plain.value))]
     formula = "\n".join(f"{title}: {one.motion.words}" for title, one in every.items())
     return Step("Options", "; ".join(_SWITCHES[name] for name in names) + ".", figures, formula, facts)

@@ -109,7 +109,7 @@ class Shape:
         path, size = self.path(), 6.5 if len(self.points) <= 130 else 4
         return Dots(path.points, size, name=self.name, colour=self.side, origins=path.origins, tip=path.tip)
 
-    def chart(self, x: Floats, y: Floats, tip: Callable[[float, float], str], **style: Any) -> Path:
+    def chart(self, x: Floats | Ints, y: Floats, tip: Callable[[float, float], str], **style: Any) -> Path:
         """One value for each point, linked to it."""
         kept = some(len(x))
         points, where = series(y[kept], x[kept]), side_origins(self.side, self.positions[kept])
@@ -188,8 +188,8 @@ def matrix_figure(name: str, matrix: Floats, cell: Cell, key: str = "", colour: 
     layers = [
         Path(bracket, 1.4, colour="muted"),
         Path(bracket * (-1, 1) + (columns, 0), 1.4, colour="muted"),
-        Labels(places, [entry_text(value) for value in matrix.flat], colour=colour),
-        Labels(np.array([[columns / 2, rows]]), [name], (0, 14), colour=colour, badge=True),
+        Labels(places, [entry_text(value) for value in matrix.flat], size=13, colour=colour),
+        Labels(np.array([[columns / 2, rows]]), [name], (0, 15), size=12, colour=colour, badge=True),
     ]
     across, up = max(0.25, 1.8 - 0.5 * columns), max(0.6, 2.4 - 0.5 * rows)
     ranges: dict[str, Any] = {"x_range": (-across, columns + across), "y_range": (0.4 - up, rows + up + 0.4)}
