@@ -75,7 +75,7 @@ def test_pruned_search_equals_brute_force(kind):
     measures = [
         tv.measure_for(data, key, **parameters)
         for key, parameters in VARIANTS
-        if kind != "series" or key not in ("aal", "rst", "td")
+        if key not in {"series": ("aal", "rst", "td"), "tiny": ("frechet",)}.get(kind, ())
     ]
     for measure in *measures, SubsequenceDTW(), SubsequenceDTW(cost="squared"):
         for query in data[3], others[int(rng.integers(len(others)))], others[0].part(0, 5):

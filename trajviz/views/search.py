@@ -18,7 +18,7 @@ from trajviz_engine.core.figures import Explanation, Layer, Step
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.search.cascade import Pruning
 from trajviz_engine.search.explanations.neighbours import explain_neighbours
-from trajviz_engine.search.explanations.scene import MAPS, Ranking, track_key
+from trajviz_engine.search.explanations.scene import HIT_MAP, MAPS, THUMBNAILS, Ranking, track_key
 from trajviz_engine.search.explanations.windows import explain_range_query
 from trajviz_engine.search.neighbours import Count, Reach
 from trajviz_engine.search.open_ends import SubsequenceDTW
@@ -34,6 +34,7 @@ PRUNING = Section("search.pruning", Pruning, "Bounds")
 WINDOWS = Section("search.range", RangeQuery, "Range query")
 OPEN_ENDS = Section("search.subsequence", SubsequenceDTW, "Subsequence DTW")
 
+_TABLE_WIDTH = 360
 _PAN, _SKETCH, _BRUSH = range(3)
 _TOOLS = {
     "Pan": "Drag to move the map",
@@ -63,6 +64,7 @@ class SearchView(View):
         self.table.setAccessibleName("Hits")
         self.table.row_clicked.connect(lambda rank, _: self._pick(rank))
         self.split.addWidget(self.table)
+        self.table.setMinimumWidth(_TABLE_WIDTH)
         self.table.hide()
         self.board.clicked.connect(self._clicked)
         self.board.drawn.connect(self._drawn)
@@ -122,15 +124,15 @@ class SearchView(View):
 
     def decorate(self, step: Step) -> Step:
         index = self.state.document.b.index
-        if index is None:
-            return step
 
         def marked(layer: Layer) -> Layer:
-            if layer.key != track_key(index):
+            if index is None or layer.key != track_key(index):
                 return layer
             return replace(layer, colour="b", name="B" if layer.name else "")
 
-        return replace(step, figures=[replace(f, layers=list(map(marked, f.layers))) for f in step.figures])
+        # The table takes the place of the thumbnails.
+        figures = [each for each in step.figures if self.table.isHidden() or each.key != THUMBNAILS]
+        return replace(step, figures=[replace(f, layers=list(map(marked, f.layers))) for f in figures])
 
     def _show_forms(self) -> None:
         self.settings.show_sections(self.sections())
@@ -154,7 +156,7 @@ class SearchView(View):
 
     def _clicked(self, pointer: Pointer) -> None:
         origin = pointer.hit.origin if pointer.hit else None
-        if pointer.figure.key in ("hits", "thumbnails") and origin is not None and origin[2] >= 0:
+        if pointer.figure.key in (HIT_MAP, THUMBNAILS) and origin is not None and origin[2] >= 0:
             self._pick(int(origin[2]))
 
     def _pick(self, rank: int) -> None:
@@ -167,7 +169,6 @@ class SearchView(View):
 
     def _toggle_table(self) -> None:
         self.state.store("search.table", shown=self.table_button.isChecked())
-        self.split.setSizes([self.split.width() * 7 // 10, self.split.width() * 3 // 10])
 
     def _take_tool(self, tool: int) -> None:
         self._tool = tool

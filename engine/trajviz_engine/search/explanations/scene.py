@@ -36,7 +36,8 @@ from trajviz_engine.search.queries import Part
 
 MOST_THUMBNAILS = 20
 MOST_DRAWN = 150
-MAPS = "everywhere", "query", "hits", "best"
+HIT_MAP, THUMBNAILS = "hits", "thumbnails"
+MAPS = "everywhere", "query", "best", HIT_MAP
 """The keys of the figures that lie on the map's plane."""
 
 _DRAWN_POINTS = 6000
@@ -135,7 +136,7 @@ class Scene:
         caption = f"The query is {what}: {size}. {remark or 'Pick another A, brush a part, or sketch one.'}"
         return Step("Query", caption, figures, formula)
 
-    def _surroundings(self, paths: Sequence[Floats]) -> list[Layer]:
+    def surroundings(self, paths: Sequence[Floats]) -> list[Layer]:
         """The dataset round some paths, in a box that stays the same, and cached, while they move a little."""
         box = None
         corners = np.vstack(paths)
@@ -159,7 +160,7 @@ class Scene:
         shown, most = min(len(hits), MOST_THUMBNAILS), _DRAWN_POINTS // max(min(len(hits), 30), 1)
         paths = [self.drawn(hit, most, samples[r] if samples else None) for r, hit in enumerate(hits)]
         query = self._query_layers(False)
-        layers = self._surroundings([self.drawn(self.query), *paths[:shown]])
+        layers = self.surroundings([self.drawn(self.query), *paths[:shown]])
         if parts and shown:
             wholes = _joined([self.drawn(self.data[i], most) for i in np.unique(ranking.indices[:shown])])[0]
             layers.append(Path(wholes, 0.8, name="their tracks", colour="accent", opacity=0.3, fit=False))
@@ -174,7 +175,7 @@ class Scene:
             spot = _point_along(path, 0.1 + 0.8 * ((rank + 1) * _GOLDEN % 1))
             badges.append(Labels(spot, [str(rank + 1)], badge=True, **_hit_style(ranking, rank, 1)))
         layers += [*query, *badges[-9:]]
-        return map_figure(self.data, "Where they lie", layers, key=MAPS[2], cell=(0, 0, 1, 6))
+        return map_figure(self.data, "Where they lie", layers, key=HIT_MAP, cell=(0, 0, 1, 6))
 
     def along_best(self, track: Trajectory, span: tuple[int, int], values: Floats, unit: str) -> list[Figure]:
         """The track that holds the best hit, linked to the DTW of the best stretch to each of its points."""
@@ -197,7 +198,7 @@ class Scene:
             Dots(curve[lowest : lowest + 1], 9, name="best", colour="accent"),
         ]
         return [
-            map_figure(self.data, "The nearest track", layers, key="best"),
+            map_figure(self.data, "The nearest track", layers, key=MAPS[2]),
             Figure("Along it", chart, "chart", "last point of the stretch", "DTW", y_unit=unit),
         ]
 
@@ -237,9 +238,7 @@ class Scene:
             "x_range": (0, columns),
             "y_range": (-math.ceil(len(hits) / columns) * high, 0),
         }
-        return Figure(
-            title, layers, key="thumbnails", axes=False, cell=(0, 6, 1, 5), **ranges if hits else {}
-        )
+        return Figure(title, layers, key=THUMBNAILS, axes=False, cell=(0, 6, 1, 5), **ranges if hits else {})
 
     def _side_by_side(self, hit: Trajectory, placing: Placing, axes: Ints, shape: float) -> list[Floats]:
         """The hit and the query within ±0.5, undistorted in a box `shape` times as high as wide."""

@@ -119,7 +119,9 @@ def _index_step(scene: Scene, found: Windows) -> Step:
         turn = np.linspace(0, 2 * np.pi, 90)
         circle = np.column_stack([np.cos(turn), np.sin(turn)]) * radius
         if not search.shift:
-            layers.append(Path(scene.drawn(search.query)[:, :2], 2.2, arrows=True, name="query", colour="a"))
+            query = scene.drawn(search.query)[:, :2]
+            under = scene.surroundings([query, *_leaf_boxes(scene, search, shown)]) if data.dims == 2 else []
+            layers = [*under, *layers, Path(query, 2.2, arrows=True, name="query", colour="a")]
         layers += [
             Path(probes[0, :2] + circle, 1.4, True, name="reach of a probe"),
             Dots(probes[:, :2], 6, name="probes"),
