@@ -188,7 +188,8 @@ def _evaluate(
     if len(orders):
         rows = [[order, *(f"{share:.3f}" for share in shares)] for order, *shares, _ in orders.rows()]
         parts.append(
-            f"Markov orders, on the {orders['trips'][0]:,} trips under way at {trips.step_name} {protocol.order_minute}\n"
+            f"Markov orders, on the {orders['trips'][0]:,} trips under way "
+            f"at {trips.step_name} {protocol.order_minute}\n"
             + table(["order", "plain counts", "backing off", "never seen"], rows)
         )
     result |= {"calibration": found.calibration.to_dicts(), "orders": orders.to_dicts()}

@@ -39,7 +39,7 @@ def _hour_weights(part: int) -> Floats:
     if part == ANY_TIME:
         return np.ones(24)
     apart = (np.arange(24) + 0.5 - (part + 0.5) * 24 / PARTS_OF_DAY + 12) % 24 - 12
-    return OTHER_HOURS + (1 - OTHER_HOURS) * np.exp(-0.5 * (apart / HOUR_SPREAD) ** 2)
+    return np.asarray(OTHER_HOURS + (1 - OTHER_HOURS) * np.exp(-0.5 * (apart / HOUR_SPREAD) ** 2))
 
 
 def index(trips: Trips) -> greedy.History:
@@ -62,7 +62,7 @@ def index(trips: Trips) -> greedy.History:
         slots=slots.reshape(grid.count, -1),
         starts=offsets_of(np.bincount(keys, minlength=used.sum() * minutes)).astype(np.int32),
         visitors=(np.sort(keys << 32 | visitors) & 0xFFFFFFFF).astype(np.int32),
-        nearest=grid.nearest(used.reshape(grid.count, -1).any(axis=1)),
+        nearest=grid.nearest(used.reshape(grid.count, -1).sum(axis=1) > 0),
         side=grid.cells,
         widenings=widenings[order],
         likeness=np.exp(-costs[order]),
@@ -123,7 +123,7 @@ def play(
     truth: NDArray[np.int16],
     budgets: Ints,
     foresight: float,
-) -> tuple[Ints, Floats]:
+) -> tuple[NDArray[np.int16], Floats]:
     """See `greedy.play`."""
     work = _pool(history), _pool(history), _scores(history)
     return greedy.play(history, origin, _hour_weights(part), allowed, foresight, truth, budgets, *work)

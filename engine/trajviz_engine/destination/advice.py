@@ -1,7 +1,7 @@
 """What goes into a recommendation, and what comes out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.parameters import Parameters, parameter
+from trajviz_engine.core.parameters import Parameters, Spec, parameter
 from trajviz_engine.destination.grid import Cell, Grid
 
 Strategy: TypeAlias = Literal["adaptive", "midquery", "gini", "info"]
@@ -49,6 +49,14 @@ class Plan(Parameters):
         slider=(0, 2),
         when=lambda plan: plan.strategy == "adaptive",
     )
+
+
+class Contest(Plan):
+    """A plan that every strategy plays, so that the parameters of each one matter."""
+
+    @classmethod
+    def specs(cls) -> tuple[Spec, ...]:
+        return tuple(replace(spec, when=None) for spec in super().specs())
 
 
 class Answer(NamedTuple):

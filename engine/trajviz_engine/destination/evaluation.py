@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core.errors import InputError
@@ -19,7 +20,7 @@ from trajviz_engine.destination.trips import Trips
 
 SEARCHES = (0, 3, 5, 10, 20, 32)
 _BINS = 10
-_VEHICLES_A_TREE = 4000
+_VEHICLES_A_TREE = 2000
 
 
 class Protocol(Parameters):
@@ -94,7 +95,7 @@ def evaluate(
 
 def _played(
     model: DestinationModel, test: Trips, plan: Plan, allowed: Flags, budgets: Ints
-) -> tuple[Ints, Floats]:
+) -> tuple[NDArray[np.int16], Floats]:
     adapts = plan.strategy == "adaptive"
     history = model.history() if adapts else None
     parts = (
@@ -107,7 +108,7 @@ def _played(
     alike = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
     groups = [group[part] for group in alike for part in chunks(len(group), _VEHICLES_A_TREE)]
 
-    def play(group: Ints) -> tuple[Ints, Floats]:
+    def play(group: Ints) -> tuple[NDArray[np.int16], Floats]:
         origin, truth = int(test.origins[group[0]]), test.cells[group]
         if history is None:
             return model.counts(origin).play(plan, allowed, truth, budgets)

@@ -192,21 +192,25 @@ def score(
             own_touched += int(own[search] == 0)
             own[search] += weight
         if i + 1 == size or ends[i + 1] != ends[i]:
+            part = noise = 0.0
             for k in range(own_touched):
                 at = own_listed[k]
                 if chances[at] == 0:
                     touched += 1
                     listed[touched] = at
                 chances[at] += own[at]
-                gains[at] -= _split(own[at], mass)
+                if own[at] != part:  # a lone trip gives a run of equal parts, and logarithms are slow
+                    part, noise = own[at], _split(own[at], mass)
+                gains[at] -= noise
                 own[at] = 0.0
             total += mass
             mass, own_touched = 0.0, 0
     listed[0] = touched
-    best, best_worth = -1, 0.0
+    best, best_worth, part, surprise = -1, 0.0, 0.0, 0.0
     for k in range(1, touched + 1):
         at = listed[k]
-        surprise = _split(chances[at], total)
+        if chances[at] != part:
+            part, surprise = chances[at], _split(chances[at], total)
         gains[at] = (gains[at] + surprise) / (total * math.log(2))
         worth = worths[at] = gains[at] + foresight * surprise / (total * math.log(2))
         chances[at] /= total
@@ -227,14 +231,14 @@ def play(
     pool: Pool,
     spare: Pool,
     scores: Scores,
-) -> tuple[Ints, Floats]:
+) -> tuple[NDArray[np.int16], Floats]:
     """Search for vehicles from one origin, whose true cells answer. `budgets` rise.
 
     Those that have given the same answers share a node of one decision tree. Returns each vehicle's three
     likeliest destinations after each budget, and the probability of the first.
     """
     vehicles, most, count = len(truth), budgets[-1], history.side**2
-    guesses, confidence = np.zeros((vehicles, len(budgets), 3), np.int64), np.zeros((vehicles, len(budgets)))
+    guesses, confidence = np.zeros((vehicles, len(budgets), 3), np.int16), np.zeros((vehicles, len(budgets)))
     asked, hits = np.zeros((vehicles, most), np.int64), np.zeros((vehicles, most), np.bool_)
     order, shares, top = np.arange(vehicles), np.zeros(count), np.zeros(3, np.int64)
     waiting, height = np.zeros((vehicles + 1, 3), np.int64), 1  # ranges of `order` just after a hit

@@ -45,13 +45,13 @@ class Grid:
     @property
     def box(self) -> tuple[float, float, float, float]:
         """Left, bottom, right and top."""
-        (x, y), half = self.middle, self.cells * self.size / 2
+        (x, y), half = self.middle.tolist(), self.cells * self.size / 2
         return x - half, y - half, x + half, y + half
 
     @cached_property
     def centres(self) -> Floats:
         rows, columns = np.divmod(np.arange(self.count), self.cells)
-        return (np.column_stack([columns, rows]) + 0.5) * self.size + self.box[:2]
+        return np.asarray((np.column_stack([columns, rows]) + 0.5) * self.size + self.box[:2])
 
     @cached_property
     def apart(self) -> Floats:

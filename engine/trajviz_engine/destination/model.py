@@ -165,12 +165,7 @@ class DestinationModel:
                 self.history(), self.trips, origin, part, asked, hits, allowed, count, plan.foresight
             )
 
-        place = "the origin's cell" if not hits.any() else "the cell of the latest sighting"
-        if hits.any() and not (self.history().slots[asked[hits].max() % grid.count] >= 0).any():
-            place = "the nearest cell to the latest sighting, where none has been"
-        elif not hits.any() and not known:
-            place += ", or came nearest to it"
-        widened = f"The estimate is backed off to trips from any origin that passed {place}."
+        latest = int(asked[hits].max(initial=origin))
         if not known:
             notes.append(f"No past trip set out from {cell_name(grid.cell(origin))}.")
         if plan.strategy == "adaptive":
@@ -178,33 +173,31 @@ class DestinationModel:
             if known and fitting < FEW:
                 few = f"Only {text.counted(fitting, 'trip')}" if fitting else "No trip"
                 notes.append(
-                    f"{few} from this origin would have given these answers."
-                    if len(asked)
-                    else f"{few} set out from here."
+                    f"{few} set out from here{' and would have given these answers' * bool(len(asked))}."
                 )
-            if notes:
-                notes.append(widened)
+            if fitting < FEW:
+                notes.append(self._widened(latest % grid.count))
         else:
             searches, resting = counts.best(plan, allowed, ahead), counts.resting_on(asked, hits)
             if not known:
-                notes.append(
-                    f"The searches are backed off to the origin {cell_name(grid.cell(counts.trips.origins[0]))}."
-                )
-            if hits.any() and not resting.any():
-                belief = pooled(0)[0]
-                notes += ["No trip from the origin was at the latest sighting then.", widened]
-            else:
-                if not resting.any():
-                    notes.append(
-                        "No past trip would have missed everywhere, so the estimate is backed off to the origin."
-                    )
-                elif known and not fitting:
+                nearest = cell_name(grid.cell(counts.trips.origins[0]))
+                notes.append(f"The strategy is backed off to the nearest origin with trips, {nearest}.")
+            if resting.any():
+                belief = self._counted(counts.members[resting])
+                if known and not fitting:
                     notes.append(
                         "No past trip fits all answers, so the estimate is backed off to the latest hit."
                     )
-                belief = self._counted(counts.members[resting] if resting.any() else counts.members)
+            elif hits.any():
+                belief = pooled(0)[0]
+                notes += ["No trip from the origin was seen there then.", self._widened(latest % grid.count)]
+            else:
+                belief = self._counted(counts.members)
+                notes.append(
+                    "No past trip would have missed everywhere, so the estimate is backed off to the origin."
+                )
         support = np.bincount(self.trips.destinations[np.unique(belief.trips)], minlength=grid.count)
-        whereabouts = self._whereabouts(belief, int(asked[hits].max(initial=origin)))
+        whereabouts = self._whereabouts(belief, latest)
         return Advice(
             grid,
             grid.cell(origin),
@@ -217,6 +210,13 @@ class DestinationModel:
             notes,
             whereabouts,
         )
+
+    def _widened(self, seen: int) -> str:
+        passed = int(self.history().nearest[seen])
+        place = cell_name(self.grid.cell(passed))
+        if passed != seen:
+            place += f", the nearest cell to {cell_name(self.grid.cell(seen))}, where none has been"
+        return f"The estimate is backed off to trips from any origin that passed {place}."
 
     def _counted(self, trips: Ints) -> Belief:
         shares = np.bincount(self.trips.destinations[trips], minlength=self.grid.count) / len(trips)

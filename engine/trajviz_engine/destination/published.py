@@ -35,7 +35,7 @@ class Counts:
         searches, search = np.unique(keys // count, return_inverse=True)
         hits, prior = np.bincount(search, joint), np.bincount(trips.destinations, minlength=count)
         given_hit, given_end = joint / hits[search], joint / prior[keys % count]
-        chances = hits / len(trips)
+        chances = np.asarray(hits / len(trips), np.float64)
         noise = np.bincount(search, _binary_entropy(given_end) * prior[keys % count]) / len(trips)
         drops = surprisal(prior / len(trips)).sum() - np.bincount(search, surprisal(given_hit))
         gains = np.maximum(_binary_entropy(chances) - noise, 0)
@@ -76,7 +76,7 @@ class Counts:
 
     def play(
         self, plan: Plan, allowed: Flags, truth: NDArray[np.int16], budgets: Ints
-    ) -> tuple[Ints, Floats]:
+    ) -> tuple[NDArray[np.int16], Floats]:
         """Each vehicle's three likeliest destinations after each budget, and the probability of the first."""
         searches = self.searches[self.ranked(plan, allowed)[0][: budgets[-1]]]
         past, found = self.answers(self.trips.cells, searches), self.answers(truth, searches)
@@ -93,7 +93,7 @@ class Counts:
                 axis=1, initial=-1
             )
             group_of[:, column] = np.where(latest < 0, len(searches) + column, latest % len(groups))
-        top = np.argsort(-counts, axis=1, kind="stable")[:, :3]
+        top = np.argsort(-counts, axis=1, kind="stable")[:, :3].astype(np.int16)
         return top[group_of], (counts.max(axis=1) / counts.sum(axis=1))[group_of]
 
 

@@ -27,6 +27,7 @@ _ROUND_STEPS = (1, 2, 5, 10, 15, 30, 120, 300, 600, 900, 1800, 3600, 7200, 10_80
 _MOST_ENTRIES = 400_000_000
 _POINTS_A_CHUNK = 200_000
 _TRAINING_SHARE = 0.8
+_SHORTEST, _LONGEST = 2, 40
 
 
 class Preparation(Parameters):
@@ -65,9 +66,11 @@ class Preparation(Parameters):
         high=1e12,
         unset="auto",
     )
-    shortest: int = parameter(2, "A trip lasts at least this many time steps.", unit="steps", low=0, high=239)
+    shortest: int = parameter(
+        _SHORTEST, "A trip lasts at least this many time steps.", unit="steps", low=0, high=239
+    )
     longest: int = parameter(
-        40, "A trip lasts less than this many time steps.", unit="steps", low=2, high=240
+        _LONGEST, "A trip lasts less than this many time steps.", unit="steps", low=2, high=240
     )
     plane: PlaneName = parameter("xy", "The plane that 3D data is seen on.", only_3d=True)
 
@@ -157,9 +160,10 @@ def _prepare(data: Dataset, preparation: Preparation) -> Trips:
         raise UnsuitableData(
             "Destinations are inferred from timed trips, and this data has no times.", "city"
         )
-    data, times = ground(data, preparation.plane), data.times
+    times = data.times
+    data = ground(data, preparation.plane)
     durations, gaps = data.derived(_durations_and_gaps)
-    step = preparation.step or _step_for(durations, preparation)
+    step = preparation.step or _step_for(durations)
     max_gap = preparation.max_gap or longest_gap(data)
     shortest, longest = preparation.shortest * step, preparation.longest * step
     kept, discarded = np.ones(len(data), bool), {}
@@ -205,13 +209,13 @@ def _durations_and_gaps(data: Dataset) -> tuple[Floats, Floats]:
     return data.times[data.offsets[1:] - 1] - data.times[firsts], np.maximum.reduceat(pauses, firsts)
 
 
-def _step_for(durations: Floats, preparation: Preparation) -> float:
+def _step_for(durations: Floats) -> float:
     """A minute if that keeps half the trips, or else a round time that makes most of them fit."""
     lasting = durations[durations > 0]
-    fitting = (lasting >= preparation.shortest * MINUTE) & (lasting < preparation.longest * MINUTE)
+    fitting = (lasting >= _SHORTEST * MINUTE) & (lasting < _LONGEST * MINUTE)
     if not len(lasting) or fitting.mean() >= 0.5:
         return MINUTE
-    wanted = float(np.quantile(lasting, 0.9)) / preparation.longest
+    wanted = float(np.quantile(lasting, 0.9)) / _LONGEST
     if not _ROUND_STEPS[0] <= wanted <= _ROUND_STEPS[-1]:
         return text.round_number(1.5 * wanted)
     return float(next(step for step in _ROUND_STEPS if step >= wanted))
@@ -228,7 +232,7 @@ def _grid_for(data: Dataset, tracks: Ints, preparation: Preparation) -> Grid:
         if size is None:
             widest = _WIDEST_GRID if data.geographic else np.inf
             size = float(f"{min(data.scale, widest / 2) / cells:.2g}")
-            while densest(low, high, size * cells)[1] < 0.75 and 1.4 * size * cells < widest:
+            while densest(low, high, size * cells)[1] < 0.6 and 1.4 * size * cells < widest:
                 size = float(f"{1.3 * size:.2g}")
         if center is None:
             center = tuple(data.frame.from_plane(densest(low, high, size * cells)[0][None])[0].tolist())

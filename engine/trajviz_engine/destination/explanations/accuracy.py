@@ -16,7 +16,7 @@ from trajviz_engine.destination.grid import Cell
 from trajviz_engine.destination.model import held_out
 from trajviz_engine.destination.trips import Preparation
 
-_BUDGETS = (0, 1, 2, 3, 5, 7, 10, 15, 20, 26, 32)
+_SEARCHES_PLOTTED = 32
 _FEWEST_IN_A_POINT = 30
 
 
@@ -26,7 +26,7 @@ def explain_accuracy(
     model, test = held_out(data, preparation, protocol.history)
     city, spent = City(test, data.unit, ()), plan.searches
     budgets, watched = (
-        tuple(sorted({*_BUDGETS, spent})),
+        range(max(_SEARCHES_PLOTTED, spent) + 1),
         None if cameras is None else tuple(map(tuple, cameras)),
     )
     result = data.derived(
@@ -96,7 +96,7 @@ def _evaluation(
     data: Dataset,
     preparation: Preparation,
     history: int | None,
-    budgets: tuple[int, ...],
+    budgets: range,
     cameras: tuple[Cell, ...] | None,
     minute: int,
     foresight: float,
@@ -126,7 +126,7 @@ def _line(
     return Path(
         points,
         3.0 if bold else 1.8,
-        dots=True,
+        dots=len(points) < 30,
         name=name * named,
         colour=colour,
         origins=origins(a=points[:, 0]),
@@ -155,7 +155,7 @@ def _calibration(result: Evaluation, spent: int) -> Step:
         return Path(points, 2.0, dots=True, name=name, colour=colour, tip=tip)
 
     def figure(title: str, curves: list[Path]) -> Figure:
-        ideal = Path(np.array([[0.0, 0.0], [100.0, 100.0]]), 1.0, dashed=True, colour="muted", name="ideal")
+        ideal = Path(np.array([[0.0, 0.0], [100.0, 100.0]]), 1.0, dashed=True, colour="muted")
         return Figure(title, [ideal, *curves], "chart", "stated probability", "right", x_unit="%", y_unit="%")
 
     own = result.scores.filter(strategy="adaptive", searches=spent).row(0, named=True)

@@ -23,7 +23,8 @@ from trajviz_engine.core.figures import (
     boxes,
     origins,
 )
-from trajviz_engine.destination.advice import Advice, Search
+from trajviz_engine.core.pair_figures import space_figure
+from trajviz_engine.destination.advice import Advice, Answer, Search
 from trajviz_engine.destination.grid import Cell, Grid, cell_name
 from trajviz_engine.destination.trips import MINUTE, Preparation, Trips, ground
 from trajviz_engine.maps.backdrop import backdrop
@@ -32,7 +33,7 @@ HANDLE = "grid handle"
 CELLS = "cells"
 """The keys of the layers that can be dragged and clicked."""
 
-_FEW_TRIPS = 1000
+FEW_TRIPS = 1000
 
 
 def share_text(share: float) -> str:
@@ -84,10 +85,8 @@ class City:
     def notes(self) -> list[str]:
         """What a reader must know of data that is no city's worth of trips."""
         notes = []
-        if len(self.trips) < _FEW_TRIPS:
-            notes.append(
-                f"{self.trips.summary()} That is little to learn from; the sample “Taxi city” has more."
-            )
+        if len(self.trips) < FEW_TRIPS:
+            notes.append(f"{self.trips.summary()} That is little to learn from.")
         if self.trips.step != MINUTE:
             notes.append(f"Time is counted in steps of {text.duration(self.trips.step)}, not in minutes.")
         return notes
@@ -97,13 +96,11 @@ class City:
         middles = self.grid.centres[[self.grid.number(cell) for cell in cells]]
         return np.asarray(middles + np.array([right, up]) * self.grid.size)
 
-    def outlines(
-        self, cells: Sequence[Cell], name: str, colour: Colour, width: float, **style: Any
-    ) -> list[Layer]:
+    def outlines(self, cells: Sequence[Cell], name: str, colour: Colour, width: float) -> list[Layer]:
         if not cells:
             return []
         corners = boxes(*self.centres(cells, -0.47, -0.47).T, *self.centres(cells, 0.47, 0.47).T)
-        return [Polygons(corners, name=name, colour=colour, width=width, **{"fill": 0.0, **style})]
+        return [Polygons(corners, name=name, colour=colour, width=width, fill=0.0)]
 
     def heat(
         self,
@@ -147,10 +144,10 @@ class City:
         if seen and labelled:
             layers.append(Links(route[:-1], route[1:], 2.0, colour="good"))
         layers += self.outlines([advice.origin], "origin" * labelled, "ink", 2.2)
-        for outcome, colour in ("miss", "bad"), ("no footage", "muted"):
+        for outcome in "miss", "no footage":
             others = [answer for answer in advice.answers if answer.outcome == outcome]
             if others:
-                layers.append(self._dots(others, outcome * labelled, colour, outcome != "miss"))  # type: ignore[arg-type]
+                layers.append(self._dots(others, outcome * labelled, outcome != "miss"))
         if seen and labelled:
             texts = [self.briefly(answer.minute) for answer in seen]
             layers.append(Labels(route[1:], texts, badge=True, colour="good", name="seen"))
@@ -160,7 +157,7 @@ class City:
             )
         return layers
 
-    def _dots(self, answers: Sequence[Any], name: str, colour: Colour, hollow: bool) -> Dots:
+    def _dots(self, answers: Sequence[Answer], name: str, hollow: bool) -> Dots:
         cells = [answer.cell for answer in answers]
         points = self.centres(cells, 0.36, -0.34 + 0.16 * hollow)
         points[:, 0] -= (
@@ -170,7 +167,7 @@ class City:
         def tip(k: int) -> str:
             return f"{answers[k].outcome.capitalize()} in {cell_name(cells[k])} at {self.when(answers[k].minute)}"
 
-        return Dots(points, 6, hollow, name=name, colour=colour, tip=tip)
+        return Dots(points, 6, hollow, name=name, colour="muted" if hollow else "bad", tip=tip)
 
     def search_marks(self, searches: Sequence[Search]) -> list[Layer]:
         """A badge in each cell for its best search; the tip lists all."""
@@ -188,15 +185,19 @@ class City:
                 for rank in groups[k]
             )
 
-        texts = [
-            f"{first + 1}·{self.briefly(searches[first].minute)}{'+' * bool(more)}" for first, *more in groups
+        tops = self.centres(cells, 0, 0.32)
+        numbers = [str(group[0] + 1) for group in groups]
+        minutes = [self.briefly(searches[first].minute) + "+" * bool(more) for first, *more in groups]
+        return [
+            *self.outlines(cells[:1], "", "a", 3.0),
+            Labels(tops, minutes, (11, 0), colour="a", tip=tip),
+            Labels(
+                tops, numbers, (-13, 0), badge=True, colour="a", name=f"rank, {self.trips.step_name}", tip=tip
+            ),
         ]
-        name = f"rank·{self.trips.step_name}"
-        badges = Labels(self.centres(cells, 0, 0.33), texts, badge=True, colour="a", name=name, tip=tip)
-        return [*self.outlines(cells[:1], "next", "a", 3.0), badges]
 
     def figure(
-        self, title: str, heat: Matrix, marks: Sequence[Layer] = (), movable: bool = True, **options: Any
+        self, title: str, heat: Matrix, marks: Sequence[Layer] = (), full: bool = True, **options: Any
     ) -> Figure:
         grid = self.grid
         left, bottom, right, top = grid.box
@@ -208,23 +209,32 @@ class City:
             for x, y in ((left, bottom), (right, top))
         )
         layers = [*self.streets, heat, Links(starts, ends, 0.75, colour="muted", opacity=0.45), *marks]
-        if movable:
-            corner = np.array([[right, top]])
-            layers.append(Dots(corner, 13, colour="muted", key=HANDLE, tip=lambda _: "Drag to move the grid"))
-        east, north = ("east", "north") if grid.geographic else "xy"
-        return Figure(
-            title,
-            layers,
-            **{
-                "x": f"{east}, by column of {text.length(grid.size, self.unit)}",
-                "y": f"{north}, by row",
-                "x_ticks": {float(x + grid.size / 2): str(k) for k, x in enumerate(xs[:-1])},
-                "y_ticks": {float(y + grid.size / 2): str(k) for k, y in enumerate(ys[:-1])},
-                "key": "map",
-                "frame": grid.frame,
-                **options,
-            },
-        )
+        if full:
+            knob = Dots(
+                np.array([[right, top]]),
+                13,
+                colour="muted",
+                key=HANDLE,
+                tip=lambda _: "Drag to move the grid",
+            )
+            layers += [*self._rulers(), knob]
+        defaults = {"key": "map", "frame": grid.frame, "axes": False}
+        return space_figure(title, layers, self.unit, **defaults | options)
+
+    def _rulers(self) -> list[Layer]:
+        """The numbers of columns and rows. A plot's own axes would rule lines through the cells."""
+        grid = self.grid
+        left, bottom, _, top = grid.box
+        numbers = range(0, grid.cells, 1 + grid.cells // 16)
+        texts, middle = [str(number) for number in numbers], grid.middle[0]
+        title = f"column, each {text.length(grid.size, self.unit)}"
+        return [
+            Labels(self.centres([(k, 0) for k in numbers], up=-0.5), texts, (0, -10), colour="muted"),
+            Labels(self.centres([(0, k) for k in numbers], right=-0.5), texts, (-11, 0), colour="muted"),
+            Labels(np.array([[middle, bottom]]), [title], (0, -24)),
+            Labels(np.array([[left, top]]), ["row"], (-13, 2)),
+            Dots(np.array([[left, bottom - 0.04 * (top - bottom)]]), opacity=0.0),  # room for the title
+        ]
 
 
 def discard_facts(trips: Trips) -> list[Fact]:

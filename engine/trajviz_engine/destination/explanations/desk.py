@@ -90,6 +90,7 @@ def explain_desk(
             )
             for each in advice.top(5)
         ),
+        Fact("EVIDENCE", "", "heading"),
         Fact(
             "Estimate rests on",
             text.counted(int(advice.support.sum()), "trip"),
@@ -215,7 +216,8 @@ def _search_step(city: City, advice: Advice, plan: Plan, cameras: Sequence[Cell]
                 f"All of {text.counted(plan.searches, 'search', 'searches')} are spent; allow more to go on."
             )
         else:
-            why = f"No further search{' in a cell with a camera' * (cameras is not None)} would tell {plan.strategy} anything."
+            where = " in a cell with a camera" * (cameras is not None)
+            why = f"No further search{where} would tell {plan.strategy} anything."
         return Step("Searches", f"{verdict} {why}", [figure], f"H = −Σ P log₂ P = {bits(advice.entropy)}")
     search = advice.searches[0]
     caption = (

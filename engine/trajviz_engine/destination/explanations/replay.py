@@ -10,13 +10,38 @@ from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.figures import Explanation, Fact, Figure, Layer, Path, Step, origins, series
+from trajviz_engine.core.figures import (
+    Dots,
+    Explanation,
+    Fact,
+    Figure,
+    Layer,
+    Path,
+    Polygons,
+    Step,
+    origins,
+    series,
+)
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.destination.advice import STRATEGIES, Advice, Plan
 from trajviz_engine.destination.explanations.city import City, share_text
 from trajviz_engine.destination.grid import Cell, cell_name
 from trajviz_engine.destination.model import held_out
 from trajviz_engine.destination.trips import NOWHERE, Preparation, Trips, ground
+
+_NO_POINTS, _NO_BOXES = np.empty((0, 2)), np.empty((0, 4, 2))
+# The panels share their colours, and one legend for all of them would not fit above any.
+_LEGENDS: dict[str, list[Layer]] = {
+    "midquery": [
+        Dots(_NO_POINTS, name="hit", colour="good"),
+        Dots(_NO_POINTS, name="miss", colour="bad"),
+        Path(_NO_POINTS, name="true path", colour="a"),
+    ],
+    "gini": [
+        Polygons(_NO_BOXES, 0, name="origin"),
+        Polygons(_NO_BOXES, 0, name="true destination", colour="good"),
+    ],
+}
 
 
 class Replayed(Parameters):
@@ -58,13 +83,14 @@ def explain_replay(
 
     def frame(spent: int) -> Step:
         now = rounds[spent]
+        high = max(float(advice.probabilities.max()) for advice in now.values())
         right = [key for key, advice in now.items() if advice.top(1)[0].cell == goal]
         return Step(
             "Side by side",
-            f"Trip {track.id} ended in {cell_name(goal)}, the green square, and its true path answers each search: "
-            f"green dots are hits, red dots misses. After {text.counted(spent, 'search', 'searches')} it is named by "
+            f"Trip {track.id} ended in {cell_name(goal)}, and its true path answers each search. "
+            f"After {text.counted(spent, 'search', 'searches')} it is named by "
             f"{', '.join(right) or 'no strategy'}.",
-            [_panel(city, key, advice, route, goal) for key, advice in now.items()],
+            [_panel(city, key, advice, route, goal, high) for key, advice in now.items()],
             "\n".join(
                 f"{key}: P(true cell) = {text.percent(advice.probabilities[end])}"
                 for key, advice in now.items()
@@ -72,17 +98,17 @@ def explain_replay(
             counter=text.counted(spent, "search", "searches"),
         )
 
-    belief = {key: np.array([now[key].probabilities[end] for now in rounds]) for key in STRATEGIES}
-    doubt = {key: np.array([now[key].entropy for now in rounds]) for key in STRATEGIES}
+    belief: dict[str, Floats] = {
+        key: np.array([now[key].probabilities[end] for now in rounds]) for key in STRATEGIES
+    }
+    doubt: dict[str, Floats] = {key: np.array([now[key].entropy for now in rounds]) for key in STRATEGIES}
     last = rounds[-1]["adaptive"].top(1)[0]
     sharpening = Step(
         "Sharpening",
         f"adaptive takes the true destination from {share_text(belief['adaptive'][0])} to "
         f"{share_text(belief['adaptive'][-1])}. One trip proves little: the Accuracy tab plays all {len(test):,}.",
         [
-            _chart(
-                "Belief in the true destination", {key: 100 * each for key, each in belief.items()}, "P", "%"
-            ),
+            _chart("True destination", {key: 100 * each for key, each in belief.items()}, "P", "%"),
             _chart("Uncertainty", doubt, "entropy", "bits"),
         ],
         "H = −Σ P log₂ P\n"
@@ -120,7 +146,7 @@ def _chosen(data: Dataset, test: Trips, track_id: str | None) -> int:
     return int(found[0])
 
 
-def _panel(city: City, key: str, advice: Advice, route: Floats, goal: Cell) -> Figure:
+def _panel(city: City, key: str, advice: Advice, route: Floats, goal: Cell, high: float) -> Figure:
     best = advice.top(1)[0]
     marks: list[Layer] = [
         Path(route, 1.8, arrows=True, colour="a"),
@@ -128,8 +154,9 @@ def _panel(city: City, key: str, advice: Advice, route: Floats, goal: Cell) -> F
         *city.answer_marks(advice, labelled=False),
     ]
     title = f"{key}: {cell_name(best.cell)} {'✓' if best.cell == goal else '✗'}"
-    heat = city.destinations(advice, "P", written=False)
-    return city.figure(title, heat, marks, movable=False, key=key, axes=False)
+    marks += _LEGENDS.get(key, ())
+    heat = city.destinations(advice, "destination" * (key == "adaptive"), high=high, written=False)
+    return city.figure(title, heat, marks, full=False, key=key)
 
 
 def _chart(title: str, curves: dict[str, Floats], y: str, unit: str) -> Figure:
@@ -139,7 +166,7 @@ def _chart(title: str, curves: dict[str, Floats], y: str, unit: str) -> Figure:
             series(values),
             3.0 if key == "adaptive" else 1.8,
             dots=True,
-            name=key,
+            name=key * (unit == "%"),
             colour=number,
             origins=origins(a=np.arange(len(values))),
             tip=lambda n: f"{key} after {n}: {text.quantity(values[n], unit, 3)}",
