@@ -37,7 +37,7 @@ _FRAMES = 41
 class Turn(Parameters):
     """Turns B about its centre first, so that a method has something to undo."""
 
-    rotate: float = angle_parameter("z", 70)
+    rotate: float = angle_parameter("z", 120)
     rotate_x: float = angle_parameter("x")
     rotate_y: float = angle_parameter("y")
     flip: bool = parameter(False, "Take B's mirror image first.", label="Flip B")
