@@ -28,6 +28,9 @@ from .search.neighbours import within as within
 from .search.stretches import best_subsequences as best_subsequences
 from .search.windows import range_query as range_query
 from .transforms.disturbances import Disturbance as Disturbance
+from .transforms.normalisation import Normalisation as Normalisation
+from .transforms.paa import paa as paa
 from .transforms.preparation.registry import PREPARATIONS as PREPARATIONS
 from .transforms.preparation.registry import find_stops as find_stops
 from .transforms.preparation.registry import prepare as prepare
+from .transforms.resampling import Resampling as Resampling

@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from trajviz import __version__
+from trajviz.version import __version__
 
 COMMANDS = {
     "open": "open the window on files (the default)",

@@ -8,8 +8,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from trajviz import __version__
 from trajviz.menus import add_action
+from trajviz.version import __version__
 from trajviz.views import VIEWS
 from trajviz.widgets import theme
 
