@@ -53,9 +53,10 @@ def test_bounds_that_claim_to_hold_never_exceed_dtw(cost, dims):
 
 
 def test_the_true_value_is_that_of_the_measure():
-    for bounds, query, others in cases("squared", 2, 10, 1):
+    for bounds, query, others in cases("squared", 2, 10, 11):
         measure = tv.measure("dtw", cost="squared", radius=bounds.radius)
         assert bounds.dtw(query, others[0]) == measure(query, others[0])
+        assert list(bounds.dtw_many(query, Candidates(others))) == [measure(query, other) for other in others]
 
 
 def test_envelope_of_many_series():

@@ -200,9 +200,8 @@ class Bounds(Parameters):
             offsets = frozen(tracks * len(points), np.int64)
             return frozen(series.reshape(-1, points.shape[1])), offsets, frozen(tracks[:-1], np.int64)
 
-        return sweep_block(*self._recurrence(points), every(points[None]), every(candidates.series), np.inf)[
-            0
-        ]
+        sides = every(points[None]), every(candidates.series)
+        return sweep_block(*self._recurrence(points), *sides, np.inf).ravel()
 
     def _recurrence(self, points: Floats) -> tuple[Recurrence, Space, Corridor]:
         if self.cost == "circular":

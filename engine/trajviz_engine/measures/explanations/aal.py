@@ -14,7 +14,7 @@ from trajviz_engine.geometry.spaces import CIRCLE
 from trajviz_engine.measures.aal import AAL, angle_series
 from trajviz_engine.measures.explanations.dtw import Warping
 from trajviz_engine.measures.explanations.grids import Grid, Samples
-from trajviz_engine.measures.explanations.matches import Cell, at_positions
+from trajviz_engine.measures.explanations.matches import Cell, Later, at_positions
 from trajviz_engine.measures.planar import on_plane, shape_of
 from trajviz_engine.transforms.angles import step_angles
 
@@ -43,9 +43,12 @@ def explain(measure: AAL, pair: Pair) -> Explanation:
     warping = Warping.filled(measure, grid)
     way = "the short way round the circle" if measure.angle_space is CIRCLE else "as plain numbers"
     *steps, last = warping.steps(f"the difference d between A's angle i and B's angle j, {way}")
-    figures = [*last.figures]
-    figures[1] = _angle_chart(grid, "Matched angles", [_angle_links(warping)], (0, 1, 7, 1))
-    steps = [_angle_step(measure, grid), *steps, replace(last, figures=figures)]
+
+    def figures() -> list[Figure]:
+        tracks, aside, *charts = last.figures
+        return [tracks, _angle_chart(grid, "Matched angles", [_angle_links(warping)], aside.cell), *charts]
+
+    steps = [_angle_step(measure, grid), *steps, replace(last, figures=Later(figures))]
     explanation = warping.explanation(steps, "Path", warping.facts, warping.matches)
     notes = [*explanation.notes]
     if pair.a.dims == 3:
@@ -82,7 +85,7 @@ def _angle_step(measure: AAL, grid: Grid) -> Step:
     return Step("Angles", caption, figures, "\n".join(lengths))
 
 
-def _angle_chart(grid: Grid, title: str, under: list[Layer], cell: Cell) -> Figure:
+def _angle_chart(grid: Grid, title: str, under: list[Layer], cell: Cell | None) -> Figure:
     curves = [replace(grid.curves("a")[0], name="A"), replace(grid.curves("b")[0], name="B")]
     return Figure(title, [*under, *curves], "chart", "step", "angle", y_unit="rad", cell=cell)
 

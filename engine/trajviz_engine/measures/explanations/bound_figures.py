@@ -30,8 +30,9 @@ from trajviz_engine.core.figures import (
 from trajviz_engine.core.pair_figures import Side, pair_figure, side_origins
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.bounds import BOUNDS, BoundKey, Bounds, Ranges, Working, envelope
-from trajviz_engine.measures.explanations.grids import PATH_COLOUR, Samples
+from trajviz_engine.measures.explanations.grids import Samples
 from trajviz_engine.measures.explanations.matches import Cell, first_and_last
+from trajviz_engine.measures.explanations.tables import path_layer
 
 _WORDING: dict[BoundKey, tuple[str, str, str, str]] = {
     # The legend's names for A's ranges and for B's, the term that is summed, and the idea.
@@ -169,7 +170,7 @@ class Comparison:
 
     def _costs(self, working: Working) -> Floats:
         s, t = np.array(working.path).T
-        return working.costs[s, t - s + working.radius]
+        return np.asarray(working.costs[s, t - s + working.radius])
 
     def _spans(self, working: Working) -> tuple[Ints, Ints]:
         """The first and the last sample of each segment."""
@@ -325,9 +326,7 @@ class Comparison:
             lambda cost: text.number(cost, 2),
             tip=tip,
         )
-        path = Path(
-            np.array(working.path, np.float64)[:, ::-1], name="path", colour=PATH_COLOUR, opacity=0.85
-        )
+        path = path_layer(np.array(working.path), count)
         ticks, span = {float(s): str(s) for s in range(count)} if count <= 8 else None, (-0.5, count - 0.5)
         return Figure(
             "Coarse DTW",

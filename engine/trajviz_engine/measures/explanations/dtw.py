@@ -1,6 +1,6 @@
 """DTW, drawn, and the same pair under the conventions of other libraries."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from trajviz_engine.core.progress import stop_if_cancelled
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.dtw import DTW, Library
 from trajviz_engine.measures.explanations.grids import PATH_COLOUR, Grid
-from trajviz_engine.measures.explanations.matches import MOST_CELLS, first_and_last, value_only
+from trajviz_engine.measures.explanations.matches import MOST_CELLS, Later, first_and_last, value_only
 from trajviz_engine.measures.explanations.tables import Table
 from trajviz_engine.measures.paths import DIAGONAL
 from trajviz_engine.measures.recurrences import HeavyDiagonal, SumOfSquares
@@ -85,7 +85,7 @@ class Warping(Table):
         )
         mean, longest = (matches.text(value) for value in (matches.distances.mean(), matches.distances.max()))
         summary = (
-            f"Every {noun} is matched at least once, and the order is kept.  "
+            f"Every {noun} is matched at least once, and the order is kept. "
             f"The {len(matches):,} matches span {mean} on average and {longest} at most."
         )
         return [costs, self.fill_step(), path, self.matches_step(summary)]
@@ -109,7 +109,7 @@ def explain(measure: DTW, pair: Pair) -> Explanation:
         Fact("In other libraries", "", "heading"),
         *(Fact(each.users, value, help=f"{each.formula} = {value}") for each, value in values.items()),
     ]
-    steps.append(_libraries(warping, values, paths, steps[0].figures[0].layers[0]))
+    steps.append(_libraries(warping, values, paths))
     return warping.explanation(steps, "Path", warping.facts + facts, warping.matches)
 
 
@@ -131,9 +131,18 @@ def _under_conventions(measure: DTW, own: Warping) -> tuple[dict[Convention, str
     return values, paths
 
 
-def _libraries(
-    own: Warping, values: dict[Convention, str], paths: dict[Convention, Ints], costs: Layer
-) -> Step:
+def _libraries(own: Warping, values: dict[Convention, str], paths: dict[Convention, Ints]) -> Step:
+    caption = (
+        "“DTW” names four different numbers, which need not even follow the same path. "
+        "Set Convention to follow one library through the steps."
+    )
+    if own.grid.pair.a.geographic:
+        caption += " All are on ground distances here; given degrees, a library measures something else."
+    formula = "\n".join(f"{each.formula} = {value}" for each, value in values.items())
+    return Step("Libraries", caption, Later(lambda: [_paths(own, paths), _listing(values)]), formula)
+
+
+def _paths(own: Warping, paths: dict[Convention, Ints]) -> Figure:
     by_colour = {each.colour: each for each in reversed(paths)}
     lines = [
         Path(paths[each][:, 1::-1].astype(np.float64), width, name=each.formula, colour=each.colour)
@@ -141,15 +150,9 @@ def _libraries(
             reversed(by_colour.values()), (7.0, 4.0, 1.4) if len(by_colour) > 1 else (2.4,)
         )
     ]
-    matrix = own.grid.matrix_figure("Paths", [costs, *own.band_layers, *lines], cell=(0, 0, 1, 1))
-    caption = (
-        "“DTW” names four different numbers, which need not even follow the same path.  "
-        "Set Convention to follow one library through the steps."
+    return own.grid.matrix_figure(
+        "Paths", [own.distance_picture(), *own.band_layers, *lines], cell=(0, 0, 1, 1)
     )
-    if own.grid.pair.a.geographic:
-        caption += " All are on ground distances here; given degrees, a library measures something else."
-    formula = "\n".join(f"{each.formula} = {value}" for each, value in values.items())
-    return Step("Libraries", caption, [replace(matrix, key="paths"), _listing(values)], formula)
 
 
 def _listing(values: dict[Convention, str]) -> Figure:

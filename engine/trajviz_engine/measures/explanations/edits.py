@@ -7,13 +7,13 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Explanation, Fact, Labels, Layer, Links, Path
+from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Labels, Layer, Links, Path
 from trajviz_engine.core.pair_figures import Side, drawable, side_origins
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.edits import EDR, ERP, LCSS, Matching
 from trajviz_engine.measures.explanations.grids import Grid
-from trajviz_engine.measures.explanations.matches import MOST_CELLS, Matches, level, value_only
-from trajviz_engine.measures.explanations.tables import LENGTHS, Table
+from trajviz_engine.measures.explanations.matches import MOST_CELLS, Cell, Matches, level, value_only
+from trajviz_engine.measures.explanations.tables import Table
 from trajviz_engine.measures.explanations.tracing import distances_across
 from trajviz_engine.measures.paths import DIAGONAL, DOWN, RIGHT
 from trajviz_engine.measures.recurrences import RealPenalty
@@ -58,7 +58,7 @@ class Edits(Table):
         script, pair = self.script(path, from_start), self.grid.pair
         under: list[Layer] = [script.matched.links("matched", colour="good", width=1.8, opacity=0.9)]
         if self.replaces:
-            under.append(script.replaced.links("replaced", colour="muted", opacity=0.5))
+            under.append(script.replaced.links("replaced", colour="bad", width=1.4))
         over: list[Layer] = []
         for (side, points), flat in zip(script.left_out.items(), (pair.flat_a, pair.flat_b)):
             stride = len(points) // _MOST_MARKED + 1
@@ -89,14 +89,17 @@ class Edits(Table):
     def summary(self) -> str:
         raise NotImplementedError
 
+    def lengths_chart(self, cell: Cell) -> Figure:
+        matched = self.whole.matched
+        limit = [level(self.eps, len(matched), "ε")] if self.eps < np.inf else []
+        return matched.chart("Each match", "match", cell, [matched.curve(colour="good"), *limit])
+
     def explain(self) -> Explanation:
         matched, (count, replaced, of_a, of_b) = self.whole.matched, self.counts
         facts = [Fact("Matched", f"{count:,}"), *[Fact("Replaced", f"{replaced:,}")] * self.replaces]
         facts += [Fact("Left out of A", f"{of_a:,}"), Fact("Left out of B", f"{of_b:,}")]
-        layers: list[Layer] = [matched.curve(colour="good")]
         if self.eps < np.inf:
             eps = matched.text(self.eps)
-            layers.append(level(self.eps, count, "ε"))
             caption = f"Two points may match if they lie within ε = {eps}. Only those cells are coloured."
             costs = self.cost_step("Within ε", caption, f"match if d(A[i], B[j]) ≤ {eps}", self.eps)
         else:
@@ -106,7 +109,7 @@ class Edits(Table):
             costs,
             self.fill_step(),
             self.path_step(f"A diagonal move may pair two points; any other leaves one out. {self.summary}"),
-            self.matches_step(self.summary, matched.chart("Each match", "match", LENGTHS, layers)),
+            self.matches_step(self.summary),
         ]
         return self.explanation(steps, "Matches", facts, matched)
 

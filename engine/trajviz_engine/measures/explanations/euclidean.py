@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from trajviz_engine.compiled import frozen
+from trajviz_engine.compiled import Floats, frozen
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, Step, series
 from trajviz_engine.core.pair_figures import pair_figure, side_origins
@@ -25,14 +25,14 @@ from trajviz_engine.measures.explanations.tracing import distances_along
 
 def explain(measure: Euclidean, pair: Pair) -> Explanation:
     links = _lock_step(pair)
-    totals = np.sqrt(np.cumsum(links.distances**2))
+    totals: Floats = np.sqrt(np.cumsum(links.distances**2))
     value, count = float(totals[-1]), len(links)
     headline = measure.headline(value, pair)
 
     def drawn(done: int, over: list[Layer], caption: str) -> Step:
         part = links[:done]
         terms = first_and_last(part.distances, lambda distance: text.number(distance, 3) + "²")
-        total = part.curve(totals[:done], tip=lambda k: f"Up to link {k}: {links.text(totals[k])}")
+        total = part.curve(totals[:done], tip=lambda k: f"Up to link {k}: {links.text(float(totals[k]))}")
         marks = [Dots(series(links.distances[done - 1], [done - 1]), 10, colour="accent")] if over else []
         frame = [level(0, count, "", "faint"), level(value, count, "all links")]
         figures = [

@@ -18,6 +18,7 @@ from trajviz_engine.measures.explanations.matches import (
     MAIN,
     MOST_CELLS,
     SIDE,
+    Later,
     Matches,
     animated,
     level,
@@ -91,8 +92,13 @@ class Walk:
         last = drawn(self.value, self.picture, verdict, [self.route(self.leashes)])
         return animated(last, _GROWTH_FRAMES if self.value else 0, frame)
 
+    @cached_property
+    def _leash_is_tiny(self) -> bool:
+        both = np.vstack([self.grid.pair.flat_a, self.grid.pair.flat_b])
+        return both.shape[1] == 2 and bool(0 < self.value < np.ptp(both, axis=0).max() / 5)
+
     def _close_up(self, tracks: Figure, now: Matches) -> Figure:
-        """It follows the walkers, as the leash is often tiny beside the tracks."""
+        """It follows the walkers."""
         (x, y), reach = np.mean(now.ends, axis=0)[0], 0.8 * self.value
         return replace(
             tracks,
@@ -104,16 +110,19 @@ class Walk:
             key="",
         )
 
+    def _walk_figures(self, done: Matches, now: Matches, name: str) -> list[Figure]:
+        place = Dots(np.column_stack([now.b, now.a]), 11, colour="accent")
+        walkers = [Dots(end, 12, colour="b" if k else "a") for k, end in enumerate(now.ends)]
+        trail = done.links("", len(self.leashes), opacity=0.35)
+        layers = [self.picture, self.route(done), place]
+        figures = self.grid.three_way("Free space", layers, [trail], [now.strong(0, name), *walkers])
+        if self._leash_is_tiny:
+            figures[-1:] = replace(figures[-1], cell=(0, 15, 12, 11)), self._close_up(figures[-1], now)
+        return figures
+
     def walk_step(self) -> Step:
         def drawn(done: Matches, now: Matches, name: str, caption: str, formula: str) -> Step:
-            place = Dots(np.column_stack([now.b, now.a]), 11, colour="accent")
-            walkers = [Dots(end, 12, colour="b" if k else "a") for k, end in enumerate(now.ends)]
-            trail = done.links("", len(self.leashes), opacity=0.35)
-            layers = [self.picture, self.route(done), place]
-            figures = self.grid.three_way("Free space", layers, [trail], [now.strong(0, name), *walkers])
-            if self.grid.pair.a.dims == 2 and self.value:
-                figures[-1:] = replace(figures[-1], cell=(0, 15, 12, 11)), self._close_up(figures[-1], now)
-            return Step("Walk", caption, figures, formula)
+            return Step("Walk", caption, Later(lambda: self._walk_figures(done, now, name)), formula)
 
         def frame(k: int) -> Step:
             now, leashes = self.stops[k : k + 1], self.leashes

@@ -3,7 +3,6 @@
 import math
 
 from trajviz_engine.core import text
-from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.figures import Explanation, Fact, Step
 from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import stop_if_cancelled
@@ -15,14 +14,14 @@ def explain(measure: FunctionMeasure, pair: Pair) -> Explanation:
     value = measure(pair.a, pair.b)
     headline = measure.headline(value, pair)
 
-    def probe(name: str, a: Trajectory, b: Trajectory, expected: float, property: str) -> Fact:
+    def probe(name: str, a: Trajectory, b: Trajectory, expected: float, meaning: str) -> Fact:
         stop_if_cancelled()
         try:
             found = measure(a, b)
-        except (InputError, ArithmeticError) as error:
+        except Exception as error:  # a probe that fails must not cost the value
             return Fact(name, "fails", "bad", str(error))
         holds = math.isclose(found, expected, rel_tol=1e-9, abs_tol=1e-9 * min(abs(value), 1))
-        return Fact(name, text.number(found, 5), "good" if holds else "bad", property)
+        return Fact(name, text.number(found, 5), "good" if holds else "bad", meaning)
 
     facts = [
         probe("B against A", pair.b, pair.a, value, "A symmetric measure gives the same value."),

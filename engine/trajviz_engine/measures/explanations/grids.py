@@ -161,7 +161,10 @@ class Grid:
         margin = 0.12 * float(np.ptp(both)) or 1.0
         span = float(both.min()) - margin, float(both.max()) + margin
         size, unit = (1e3, "km") if self.unit == "m" and np.abs(both).max() >= 1e3 else (1, self.unit)
-        ticks = {float(end): text.number(end / size, 3) for end in (both.min(), both.max())}
+        # Two round values well inside, as the strips are too narrow for more or for any near an edge.
+        step = 10.0 ** math.floor(math.log10(max(span[1] - span[0], 1e-300) / 6))
+        marks = (round((span[0] * (1 - share) + span[1] * share) / step) * step for share in (0.27, 0.73))
+        ticks = {mark: text.number(mark / size) for mark in marks}
         side = Figure(
             "A",
             [replace(curve, points=curve.points[:, ::-1], name="") for curve in self.curves("a")],
@@ -194,7 +197,7 @@ class Grid:
 
     def curves(self, side: Side) -> list[Path]:
         samples = self.a if side == "a" else self.b
-        look = {"colour": side, "width": 1.7, "dots": len(samples) <= 20}
+        look: dict[str, Any] = {"colour": side, "width": 1.7, "dots": len(samples) <= 20}
         where = side_origins(side, samples.positions)
         return [
             Path(series(curve), name=name, origins=where, **look | style)

@@ -51,8 +51,8 @@ class OneWay:
         to_end = distances_across(space, vertices, line.points[-1:])[:, 0]
         distances = np.minimum(distances_along(space, vertices, line.at(found)), to_end)
         own, other = np.arange(len(vertices), dtype=np.float64), line.in_track(found)
-        ends = (own, other) if side == "a" else (other, own)
-        return cls(side, largest, Matches(pair, *ends, distances, text.length_unit(pair.unit)))
+        on_a, on_b = (own, other) if side == "a" else (other, own)
+        return cls(side, largest, Matches(pair, on_a, on_b, distances, text.length_unit(pair.unit)))
 
     @property
     def title(self) -> str:

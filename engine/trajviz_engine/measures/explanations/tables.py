@@ -1,7 +1,7 @@
 """A recurrence's table, drawn: its costs, how it fills, and the path back through it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -25,15 +25,13 @@ from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.measures.elastic import Elastic
 from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE, PATH_COLOUR, Grid, Pooled
-from trajviz_engine.measures.explanations.matches import Matches, animated, level, pulled_apart
+from trajviz_engine.measures.explanations.matches import Cell, Later, Matches, animated, level, pulled_apart
 from trajviz_engine.measures.paths import best_path
 from trajviz_engine.measures.recurrences import Recurrence
 from trajviz_engine.measures.sweeps import corridor_limits, table
 
 _FEW_A_SIDE = 14  # up to here cells show their values, which a line would cross out
 _NEIGHBOUR_COLOUR = 6
-LENGTHS = (7, 0, 3, 1)
-"""Where the chart of the matches' lengths goes."""
 _KILO = {"m": 1e3, "m²": 1e6}
 
 
@@ -188,8 +186,8 @@ class Table:
         metres = grid.unit if grid.unit == "m" else ""
         return grid.picture(values, tip, scale, lambda value: text.quantity(value, metres, 3))
 
-    def _total_picture(self, last: tuple[int, int] | None = None) -> Pooled:
-        """The table, up to a cell."""
+    def total_picture(self, last: tuple[int, int] | None = None, scale: Scale | None = None) -> Pooled:
+        """The table, up to a cell. Its tips refer to the table, which keeping it here would tie in a cycle."""
         power = self.colour_power
 
         def values(rows: Ints, columns: Ints) -> Floats:
@@ -202,81 +200,84 @@ class Table:
         def tip(i: int, j: int) -> str:
             return self.recurrence(i, j) if last is None or (i, j) <= last else ""
 
-        def scale(largest: float) -> Scale:
+        def fitted(largest: float) -> Scale:
             label = f"{self.letter}, √ scale" if power == 2 else self.letter
-            return Scale(label, 0, largest, text=lambda root: _end_text(root**power, self.unit))
+            first = min(float(self.cells[1, 1]) ** 0.5, largest) if power == 2 else 0
+            return Scale(label, first, largest, text=lambda root: _end_text(root**power, self.unit))
 
-        fixed = None if last is None else self.total_picture.scale
-        return self.grid.picture(values, tip, fixed or scale, lambda root: self.brief(root**power, 3))
-
-    @cached_property
-    def total_picture(self) -> Pooled:
-        return self._total_picture()
-
-    def path_layer(self, path: Ints) -> Layer:
-        if max(self.shape) <= _FEW_A_SIDE:
-            return _outlined(path, "path", PATH_COLOUR)
-        return Path(path[:, 1::-1].astype(np.float64), name="path", colour=PATH_COLOUR, width=2.4)
+        return self.grid.picture(values, tip, scale or fitted, lambda root: self.brief(root**power, 3))
 
     def cost_step(self, title: str, caption: str, formula: str, most: float = np.inf) -> Step:
         if self.band_layers:
             share = text.percent(self.size / np.prod(self.shape), 0)
             caption += f" The band keeps {self.size:,} of the cells ({share})."
-        layers = [self.distance_picture(most), *self.band_layers]
-        return Step(title, caption, self.grid.three_way("Distances", layers), formula)
+        figures = Later(
+            lambda: self.grid.three_way("Distances", [self.distance_picture(most), *self.band_layers])
+        )
+        return Step(title, caption, figures, formula)
 
     def fill_step(self) -> Step:
         """Cell by cell if there are few, and else row by row, showing the best cell of the row."""
         (firsts, stops), by_cell = self.row_spans, max(self.shape) <= _FEW_A_SIDE
-        before = np.cumsum(stops - firsts) - (stops - firsts)
+        before, whole = np.cumsum(stops - firsts) - (stops - firsts), cache(self.total_picture)
+
+        def drawn(i: int, j: int, last: tuple[int, int] | None, progress: str) -> Step:
+            def figures() -> list[Figure]:
+                return self._fill_figures(i, j, self.total_picture(last, whole().scale) if last else whole())
+
+            caption = (
+                f"{progress}. {self.letter}(i, j) is {self.meaning}, and follows from its neighbours ↓, ← "
+                "and ↙. Hover over a cell for its numbers."
+            )
+            return Step("Fill", caption, Later(figures), self.recurrence(i, j))
 
         def frame(k: int) -> Step:
             if by_cell:
                 i = int(np.searchsorted(before, k, "right")) - 1
                 j = int(firsts[i] + k - before[i])
-                return self._fill_frame(i, j, (i, j), f"Cell {k + 1} of {self.size}")
+                return drawn(i, j, (i, j), f"Cell {k + 1} of {self.size}")
             j = int(self.cells[k + 1, 1:].argmin())
-            return self._fill_frame(
-                k, j, (k, self.shape[1]), f"Row {k} of {self.shape[0]}, with its best cell"
-            )
+            return drawn(k, j, (k, self.shape[1]), f"Row {k} of {self.shape[0]}, with its best cell")
 
         n, m = self.shape
-        last = self._fill_frame(n - 1, m - 1, None, f"All {self.size:,} cells are filled")
+        last = drawn(n - 1, m - 1, None, f"All {self.size:,} cells are filled")
         return animated(last, self.size - 1 if by_cell else n - 1, frame)
 
-    def _fill_frame(self, i: int, j: int, last: tuple[int, int] | None, progress: str) -> Step:
+    def _fill_figures(self, i: int, j: int, picture: Pooled) -> list[Figure]:
         path, here = self.path_to(i, j), np.array([[i, j]])
-        picture = self.total_picture if last is None else self._total_picture(last)
         if max(self.shape) <= _FEW_A_SIDE:
             near = np.array([[i - 1, j], [i, j - 1], [i - 1, j - 1]])
             near = near[(near.min(axis=1) >= 0) & self.in_band(*near.T)]
             marks = [_outlined(near, "neighbours", _NEIGHBOUR_COLOUR), _outlined(here, "cell", PATH_COLOUR)]
         else:
-            way = replace(self.path_layer(path), opacity=0.8)
+            way = replace(path_layer(path, max(self.shape)), opacity=0.8)
             marks = [way, Dots(here[:, ::-1].astype(np.float64), 10, colour=PATH_COLOUR)]
         under, over = self.on_tracks(path)
         link = self.grid.matches(*here.T).strong(0, "this cell")
-        figures = self.grid.three_way(self.title, [picture, *self.band_layers, *marks], under, [*over, link])
-        caption = (
-            f"{progress}. {self.letter}(i, j) is {self.meaning}, and follows from its neighbours ↓, ← and "
-            "↙. Hover over a cell for its numbers."
-        )
-        return Step("Fill", caption, figures, self.recurrence(i, j))
+        return self.grid.three_way(self.title, [picture, *self.band_layers, *marks], under, [*over, link])
 
     def path_step(self, caption: str) -> Step:
-        def drawn(path: Ints, from_start: bool, caption: str, formula: str) -> Step:
-            layers = [self.total_picture, *self.band_layers, self.path_layer(path)]
-            figures = self.grid.three_way(self.title, layers, *self.on_tracks(path, from_start))
-            return Step("Path", caption, figures, formula)
+        whole = cache(self.total_picture)
+
+        def figures(path: Ints, from_start: bool) -> list[Figure]:
+            layers = [whole(), *self.band_layers, path_layer(path, max(self.shape))]
+            return self.grid.three_way(self.title, layers, *self.on_tracks(path, from_start))
 
         def frame(k: int) -> Step:
             i, j, _ = self.path[-1 - k]
             walking = f"Back from the last cell, always to the neighbour that gave a cell its value: now at ({i}, {j})."
-            return drawn(self.path[-1 - k :], False, walking, self.recurrence(i, j))
+            return Step("Path", walking, figures(self.path[-1 - k :], False), self.recurrence(i, j))
 
-        return animated(drawn(self.path, True, caption, self.formula), len(self.path) - 1, frame)
+        last = Step("Path", caption, Later(lambda: figures(self.path, True)), self.formula)
+        return animated(last, len(self.path) - 1, frame)
 
-    def matches_step(self, caption: str, lengths: Figure | None = None) -> Step:
+    def matches_step(self, caption: str) -> Step:
+        return Step("Matches", caption, Later(self._match_figures), self.formula)
+
+    def lengths_chart(self, cell: Cell) -> Figure:
+        return self.matches.chart("Each match", "cell of the path", cell)
+
+    def _match_figures(self) -> list[Figure]:
         totals = self.shown(self.cells[self.path[:, 0] + 1, self.path[:, 1] + 1])
 
         def tip(k: int) -> str:
@@ -288,17 +289,16 @@ class Table:
         x = "cell of the path"
         apart = replace(self, grid=replace(self.grid, pair=pulled_apart(self.grid.pair)), aside=True)
         moved = pair_figure(apart.grid.pair, "B moved aside", *apart.on_tracks(self.path), axes=False)
-        figures = [
+        return [
             pair_figure(self.grid.pair, "Matches", *self.on_tracks(self.path), cell=(0, 0, 7, 1)),
             replace(
                 moved, layers=[replace(each, name="", key="") for each in moved.layers], cell=(0, 1, 7, 1)
             ),
-            self.matches.chart("Each match", x, LENGTHS) if lengths is None else lengths,
+            self.lengths_chart((7, 0, 3, 1)),
             Figure(
                 "Along the path", layers, "chart", x, self.title.lower(), y_unit=self.unit, cell=(7, 1, 3, 1)
             ),
         ]
-        return Step("Matches", caption, figures, self.formula)
 
     def explanation(
         self, steps: list[Step], opening: str, facts: list[Fact], matches: Matches
@@ -324,6 +324,13 @@ class Table:
 POOLED_NOTE = f"The matrix is drawn with at most {MOST_CELLS_A_SIDE} cells a side. Zoom in to see every cell."
 
 
+def path_layer(path: Ints, side: int) -> Layer:
+    """Rows that start with (i, j), in a matrix of `side` cells a side."""
+    if side <= _FEW_A_SIDE:
+        return _outlined(path, "path", PATH_COLOUR)
+    return Path(path[:, 1::-1].astype(np.float64), name="path", colour=PATH_COLOUR, width=2.4)
+
+
 def distance_scale(largest: float, unit: str) -> Scale:
     return Scale("d", 0, largest, text=lambda value: _end_text(value, unit))
 
@@ -335,4 +342,4 @@ def _end_text(value: float, unit: str) -> str:
 def _outlined(cells: Ints, name: str, colour: int) -> Layer:
     i, j = cells[:, 0], cells[:, 1]
     corners = boxes(j - 0.46, i - 0.46, j + 0.46, i + 0.46)
-    return Polygons(corners, fill=0, width=2.4, name=name, colour=colour, fit=False)
+    return Polygons(corners, fill=0, width=3.0, name=name, colour=colour, fit=False)
