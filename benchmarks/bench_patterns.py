@@ -49,15 +49,18 @@ def run(report: Report) -> None:
     if (taxis := real_data("sf_taxi_trips.parquet")) is None:
         return
     few = taxis.subset(np.arange(0, len(taxis), 100))
-    for data, method, target in (
-        (taxis, "neighbours", 50),
-        (few, "neighbours", None),
-        (few, "all_cells", None),
-    ):
-        ours = partial(mine_patterns, data, TAXIS)
+    # All-cell growth is run small and at a high support only: on all the trips it would take hours.
+    races = (taxis, 0.003, "neighbours", 50), (few, 0.02, "neighbours", None), (few, 0.02, "all_cells", None)
+    for data, support, method, target in races:
+        ours = partial(mine_patterns, data, TAXIS, min_support=support)
         peer = f"generate-and-scan, {method.replace('_', ' ')}"
         report.race(
-            f"patterns, {len(data):,} trips, {peer}", ours, peer, partial(ours, method=method), target, same
+            f"patterns, {len(data):,} trips, support {support}, {method}",
+            ours,
+            peer,
+            partial(ours, method=method),
+            target,
+            same,
         )
 
     def slide() -> None:

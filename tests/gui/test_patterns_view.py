@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 import trajviz_engine as tv
 from driver import LEFT, RIGHT
@@ -83,13 +82,10 @@ def test_the_form_mines_again(app, view):
     assert "larger cell" in view.notice.text.text()
 
 
-def test_export(app, view, tmp_path):
+def test_export(app, view, tmp_path, monkeypatch):
     app.enter("top", 5)
+    monkeypatch.setattr("trajviz.views.patterns.ask_save_path", lambda *_: tmp_path / "top.geojson")
     app.press("Export…")
-    dialog = view.findChild(QFileDialog)
-    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "top.geojson"))
-    dialog.accept()
-    app.settle()
     assert len(json.loads((tmp_path / "top.geojson").read_text())["features"]) == 5
 
 

@@ -1,18 +1,18 @@
 """Relative-time patterns: the method step by step, a flow map, and a table of what was mined."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QFileDialog
+from PySide6.QtWidgets import QAbstractItemView
 
 from trajviz.jobs import Jobs
 from trajviz.state import Section, State
 from trajviz.views.base import View
 from trajviz.widgets.canvas.gestures import Pointer
 from trajviz.widgets.controls import button, column, holder, plain_tip, row
+from trajviz.widgets.file_dialogs import ask_save_path
 from trajviz.widgets.settings_panel import Sections
 from trajviz.widgets.table import Table
 from trajviz_engine.compiled import Ints
@@ -26,7 +26,7 @@ LISTING = Section("patterns.listing", Listing, "Listing")
 _SELECTED, _PANEL = "patterns.selected", "patterns.panel"
 _SELDOM = ("fill", "count", "cell_support", "max_length", "max_gap", "max_speed", "origin")
 _HOURS = ("from_hour", "to_hour", "utc_offset")
-_FORMATS = {"CSV (*.csv)": ".csv", "GeoJSON (*.geojson)": ".geojson"}
+_FORMATS = {".csv": "CSV", ".geojson": "GeoJSON"}
 _TABLE_WIDTH, _TABLE_HEIGHT = 310, 170
 
 
@@ -49,7 +49,7 @@ class PatternsView(View):
         self.show_all = button(
             "Show all", "Drop the selected pattern, then the cell filter", self._back, "Backspace"
         )
-        self.export = button("Export…", "Save the listed patterns as CSV or GeoJSON", self._ask_to_save)
+        self.export = button("Export…", "Save the listed patterns as CSV or GeoJSON", self._save)
         self.side = holder(column(self.table, row(self.show_all, None, self.export), margin=4, spacing=4))
         self.side.hide()
         self.split.addWidget(self.side)
@@ -136,21 +136,11 @@ class PatternsView(View):
         pattern, self._share_holders = self.details.found[index], True
         self.state.store(_SELECTED, cells=pattern.cells, intervals=pattern.intervals)
 
-    def save(self, path: str | Path) -> None:
-        if self.details is not None:
-            said = f"Saved {text.counted(len(self.details.found), 'pattern')} to {path}"
-            self._saving.submit(
-                partial(self.details.found.write, path), lambda _: self.state.message.emit(said)
-            )
-
-    def _ask_to_save(self) -> None:
-        dialog = QFileDialog(self, "Export patterns", "patterns", ";;".join(_FORMATS))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("csv")
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_FORMATS[chosen]))
-        dialog.fileSelected.connect(self.save)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+    def _save(self) -> None:
+        details = self.details
+        if details is not None and (path := ask_save_path(self, "Export patterns", "patterns", _FORMATS)):
+            said = f"Saved {text.counted(len(details.found), 'pattern')} to {path}"
+            self._saving.submit(partial(details.found.write, path), lambda _: self.state.message.emit(said))
 
     def _toggle_settings(self) -> None:
         self.state.store(_PANEL, more=not self._all_settings)

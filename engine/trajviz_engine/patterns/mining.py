@@ -18,7 +18,7 @@ from trajviz_engine.patterns.tree import TooManyPatterns, Tree
 Method = Literal["occurrences", "neighbours", "all_cells"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
-_READABLE_ARROWS = 450
+READABLE_ARROWS = 350
 
 
 def mine_patterns(
@@ -81,7 +81,7 @@ def _readable(sequences: Sequences) -> int:
     if not len(moves.counts):
         return 1
     arrows = np.flatnonzero(np.diff(moves.starts, prepend=-1) | np.diff(moves.ends, prepend=-1))
-    best = np.sort(np.maximum.reduceat(moves.counts, arrows))[-_READABLE_ARROWS:]
+    best = np.sort(np.maximum.reduceat(moves.counts, arrows))[-READABLE_ARROWS:]
     stray = min(math.sqrt(sequences.total) / 3, best[-1] / 4)
     return int(min(max(best[0], stray, 2), best[-1]))
 

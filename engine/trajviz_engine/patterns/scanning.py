@@ -41,18 +41,15 @@ def generate_and_scan(
     levels: list[Level] = []
     scanned: list[int] = []
     while len(routes) and routes.shape[1] < longest:
-        each = np.full(len(routes), len(cells)) if all_cells else np.diff(offsets)[routes[:, -1]]
+        lasts = routes[:, -1].astype(np.int64)
+        each = np.full(len(routes), len(cells)) if all_cells else np.diff(offsets)[lasts]
         if each.sum() * intervals > MOST_CANDIDATES:
             raise InputError(
                 f"Generate-and-scan would make over {MOST_CANDIDATES:,} candidates in one level. "
                 "Raise the support, or use the default method."
             )
         parents = np.repeat(np.arange(len(routes)), each)
-        added = (
-            np.tile(cells, len(routes))
-            if all_cells
-            else others[rows_of(offsets, routes[:, -1].astype(np.int64))[0]]
-        )
+        added = np.tile(cells, len(routes)) if all_cells else others[rows_of(offsets, lasts)[0]]
         fresh = (routes[parents] != added[:, None]).all(axis=1)
         parents, added = np.repeat(parents[fresh], intervals), np.repeat(added[fresh], intervals)
         interval = np.arange(len(added)) % intervals

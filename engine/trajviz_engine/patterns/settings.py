@@ -112,8 +112,9 @@ class Mining(Parameters):
     max_speed: float | None = parameter(
         None,
         "A faster step is a jump, and is not filled in, unless the track keeps up such a pace for three steps. "
-        "In metres or data units a second; if not given, ten times the typical speed.",
+        "If not given it is ten times the typical speed.",
         label="Jump speed",
+        unit="m or units a second",
         positive=True,
         when=_filled,
         unset="auto",

@@ -16,6 +16,7 @@ from trajviz_engine.geometry.earth import Frame
 from trajviz_engine.maps.backdrop import backdrop
 from trajviz_engine.maps.projection import WorldFrame, ground_scale, map_box, map_figure, map_frame
 from trajviz_engine.patterns.grid import Grid, packed, unpacked
+from trajviz_engine.patterns.mining import READABLE_ARROWS
 from trajviz_engine.patterns.results import Patterns
 
 MOST_ARROWS = 1200
@@ -100,7 +101,9 @@ class CellMap:
         """The data behind a box that the figure then fits. The image moves in steps, so that it is reused."""
         side = 2 ** (math.ceil(2 * math.log2(1.45 * (np.ptp(box, axis=0).max() or 1))) / 2)
         middle = np.round(box.mean(axis=0) / side * 16) * side / 16
-        whole = side > 1.3 * np.ptp(map_box(self.ground), axis=0).max()
+        everything = map_box(self.ground)
+        span = np.ptp(everything, axis=0)
+        whole = side > 1.3 * span.max() and (abs(box - everything.mean(axis=0)) <= 0.6 * span).all()
         covered = None if whole else [middle - side / 2, middle + side / 2]
         layers = backdrop(self.ground, box=covered, tracks=tracks)
         quiet = (dataclasses.replace(layer, fit=False, opacity=0.55 * layer.opacity) for layer in layers)
@@ -141,6 +144,11 @@ class Flows:
         return unpacked(np.unique(packed(np.vstack([self.starts, self.ends]))))
 
     @property
+    def focus(self) -> Ints:
+        """The cells to zoom to: those of the strongest arrows, so that a lower support leaves the map in place."""
+        return np.vstack([self.starts[:READABLE_ARROWS], self.ends[:READABLE_ARROWS]])
+
+    @property
     def groups(self) -> dict[str, Ints]:
         """The key of each layer, and its arrows."""
         mining = self.found.settings
@@ -152,8 +160,8 @@ class Flows:
         found, mining = self.found, self.found.settings
         tails, tips = atlas.arrows(self.starts, self.ends, aside=0.14)
         counts = found.counts[self.patterns]
-        across = np.ptp(tails, axis=0).max() / atlas.grid.size if len(tails) else 0
-        widths = 0.8 + counts / counts.max(initial=1) * np.clip(_WIDEST * 20 / (across + 1), 1.5, _WIDEST)
+        across = np.ptp(atlas.box(self.focus), axis=0).max() / atlas.grid.size
+        widths = 0.8 + counts / counts.max(initial=1) * np.clip(_WIDEST * 20 / (across + 1), 2.2, _WIDEST)
         layers: list[Layer] = []
         for key, some in self.groups.items():
             tip = partial(self._tip, some)

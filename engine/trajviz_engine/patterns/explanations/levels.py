@@ -22,7 +22,7 @@ from trajviz_engine.core.figures import (
 from trajviz_engine.patterns.explanations.cell_map import CellMap, Flows, cell_name, share_text, support_text
 from trajviz_engine.patterns.results import Patterns
 
-_MOST_CELLS = 1500
+_MOST_CELLS, _CELLS_FITTED = 1500, 400
 _PATTERNS_A_FRAME = 3000
 _LEFT, _RIGHT = (0, 0, 1, 3), (0, 3, 1, 2)
 
@@ -47,7 +47,7 @@ def frequent_step(found: Patterns, atlas: CellMap) -> Step:
     shares, curve = counts[shown] / found.total, series(np.log10(counts[shown]), np.arange(1, len(shown) + 1))
     scale = Scale("support", 0, shares[0], text=share_text)
     layers = [
-        *atlas.background(atlas.box(found.table[shown[: frequent or None]])),
+        *atlas.background(atlas.box(found.table[shown[: min(frequent, _CELLS_FITTED) or None]])),
         Polygons(
             corners[frequent:],
             0.0,
@@ -112,8 +112,8 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
         nodes = nodes[np.argsort(-tree.count[nodes], kind="stable")[: _PATTERNS_A_FRAME // (level + 1) + 1]]
         return Flows.of(Patterns(found.data, mined, nodes))
 
-    cells = flows_of(0).cells
-    under = [*atlas.background(atlas.box(cells)), atlas.lines(cells)]
+    moves = flows_of(0)
+    under = [*atlas.background(atlas.box(moves.focus)), atlas.lines(moves.cells)]
 
     def bars(name: str, colour: Colour, counts: list[int], shift: float) -> Layer:
         middles = np.arange(len(counts)) + 2 + shift
@@ -146,7 +146,7 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
         layers = [*under, *flows_of(drawn).layers(atlas)]
         caption = (
             f"For {level + 2} cells the paper scans the data for {text.counted(near[level], 'candidate')} that go "
-            f"on to a neighbour, and its baseline for {every[level]:,} that go to any frequent cell.  "
+            f"on to a neighbour, and its baseline for {every[level]:,} that go to any frequent cell. "
             + (f"Frequent: {sizes[level]:,}." if sizes[level] else "None is frequent, so growth ends.")
             + " trajviz needs no candidates."
         )

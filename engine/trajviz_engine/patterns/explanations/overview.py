@@ -53,7 +53,7 @@ def explain_patterns(
     atlas = CellMap.of(ground_of(data, mining.plane), found.grid)
     if example is not None:
         example = example.replace(points=on_plane(example.points, "xy" if data.geographic else mining.plane))
-    selected, box = found.find(cells, intervals), atlas.box(flows.cells)
+    selected, box = found.find(cells, intervals), atlas.box(flows.focus)
     steps = [
         *example_steps(found, atlas, example),
         frequent_step(found, atlas),
@@ -122,7 +122,7 @@ def _rows(found: Patterns) -> pl.DataFrame:
 
 def _flow_step(flows: Flows, listing: Listing, atlas: CellMap) -> Step:
     found, mined, mining = flows.found, flows.found.mined, flows.found.settings
-    layers = [*atlas.background(atlas.box(flows.cells)), atlas.lines(flows.cells)]
+    layers = [*atlas.background(atlas.box(flows.focus)), atlas.lines(flows.cells)]
     if listing.through is not None and max(map(abs, listing.through)) < LARGEST_INDEX:
         cell = np.array([listing.through], np.int64)
         layers.append(
