@@ -54,8 +54,9 @@ def run(report: Report) -> None:
     for data, support, method, target in races:
         ours = partial(mine_patterns, data, TAXIS, min_support=support)
         peer = f"generate-and-scan, {method.replace('_', ' ')}"
+        name = f"patterns, {len(data):,} trips, support {support}, {method}"
         report.race(
-            f"patterns, {len(data):,} trips, support {support}, {method}",
+            name,
             ours,
             peer,
             partial(ours, method=method),

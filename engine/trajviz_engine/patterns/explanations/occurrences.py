@@ -88,7 +88,7 @@ def holders_step(found: Patterns, index: int, places: Ints, atlas: CellMap) -> S
     caption = (
         f"{text.counted(len(holders), 'trajectory holds', 'trajectories hold')} {_name(cells)}"
         + (f"; {len(some):,} are drawn as lines, the rest in grey." if len(some) < len(holders) else ".")
-        + "  Backspace shows all patterns."
+        + " Backspace shows all patterns."
     )
     figure = atlas.figure("Selected pattern", layers, f"pattern {pattern}")
     return Step("Patterns", caption, [figure], *_numbers(found, index, places))
