@@ -106,10 +106,9 @@ class SearchView(View):
         values = [state.get(section) for section in self.shown_sections()]
         if self.mode == RANGE:
             return partial(explain_range_query, state.data, state.a, *values)
-        own = state.document.a.index
-        return partial(
-            explain_neighbours, state.data, state.a, *values, exclude=() if own is None else (own,)
-        )
+        (measure, goal, part, pruning), own = values, state.document.a.index
+        exclude = () if own is None else (own,)
+        return partial(explain_neighbours, state.data, state.a, measure, goal, part, pruning, exclude=exclude)
 
     def present(self, explanation: Explanation | None) -> None:
         ranking, listed = self.ranking, self.state.settings.get("search.table", {}).get("shown") is True

@@ -52,7 +52,8 @@ class Index:
             [end.reduceat(lines.points, lines.offsets[:-1]) for end in (np.minimum, np.maximum)], 1
         )
         usual = int(np.bincount(counts).argmax())
-        marks, weights, boxes, counts = (part.take(order, axis=0) for part in (marks, weights, boxes, counts))
+        marks, weights, boxes = (part.take(order, axis=0) for part in (marks, weights, boxes))
+        counts = counts[order]
         starts = np.arange(0, len(order), GROUP)
         lowest, highest = (
             [end.reduceat(part, starts) for part in (marks, weights, boxes, counts)]

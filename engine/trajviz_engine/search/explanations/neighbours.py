@@ -45,20 +45,19 @@ def explain_neighbours(
 ) -> Explanation:
     """Search with a part of `track`. The value is the nearest distance, or NaN with no hit."""
     scene, unit = Scene(data, track, part), measure.unit(data.unit)
-    query, chosen = scene.query, {}
+    query, chosen, theta = scene.query, {}, goal.theta if isinstance(goal, Reach) else None
     cascade = _warmed(data, query, measure, pruning)
     if isinstance(goal, Count):
         search: Callable[..., Neighbours] = partial(nearest, k=goal.k)
         formula = f"the {goal.k:,} least of {measure.title}(query, T)"
     else:
-        theta = goal.theta
         if theta is None:
             near = nearest(data, query, measure, Count().k, exclude=exclude).distances
             theta = chosen["theta"] = rounded_up(near[np.isfinite(near)].max(initial=0))
         search = partial(within, theta=theta)
         formula = f"{measure.title}(query, T) ≤ θ = {text.quantity(theta, unit)}"
     found, seconds = timed(lambda: search(data, query, measure, exclude=exclude, pruning=pruning))
-    cutoff = theta if isinstance(goal, Reach) else float(found.distances.max(initial=0))
+    cutoff = float(found.distances.max(initial=0)) if theta is None else theta
     stages = [
         Stage(spec.label, spec.help, found.removed[spec.name], getattr(pruning, spec.name))
         for spec in Pruning.specs()

@@ -138,7 +138,7 @@ class Scene:
 
     def surroundings(self, paths: Sequence[Floats]) -> list[Layer]:
         """The dataset round some paths, in a box that stays the same, and cached, while they move a little."""
-        box = None
+        box, quiet = None, 0.35 if self.data.dims == 3 else 0.7
         corners = np.vstack(paths)
         low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
         if self.data.dims == 2 and (extent := float((high - low).max())) > 1e-9 * np.abs(corners[0]).max():
@@ -146,7 +146,7 @@ class Scene:
             middle = np.round((low + high) / 2 / tick) * tick
             box = np.array([middle - 4 * tick, middle + 4 * tick])
         return [
-            replace(layer, fit=False, opacity=layer.opacity * 0.7) for layer in backdrop(self.data, box=box)
+            replace(layer, fit=False, opacity=layer.opacity * quiet) for layer in backdrop(self.data, box=box)
         ]
 
     def hit_map(
@@ -221,7 +221,7 @@ class Scene:
             name = _shortened(row.get("label") or row["id"], 52 // columns)
             card = boxes(x + 0.02, y - high + 0.02, x + 0.98, y - 0.02)
             layers += [
-                Polygons(card, 0.0, 1.0, **style | {"colour": "faint"}),
+                replace(Polygons(card, 0.0, 1.0, **style), colour="faint"),
                 Labels(np.array([[x + 0.02, y - 0.02]]), [str(rank + 1)], (14, -12), badge=True, **style),
                 Path(own, 1.7, arrows=hit.dims > 1, **_hit_style(ranking, rank, len(own))),
                 Labels(np.array([[x + 0.61, y - 0.02]]), [ranking.distance(rank)], (0, -12)),

@@ -38,7 +38,9 @@ def explain_range_query(
         f"from ({step_unit})": places.starts * search.step,
         f"to ({step_unit})": (places.stops - 1) * search.step,
     }
-    ranking = Ranking.of(data, places.indices, places.distances, unit, **columns)
+    # Resampling leaves a track a rounding error away from itself.
+    distances = np.where(places.distances < 1e-9 * data.scale, 0, places.distances)
+    ranking = Ranking.of(data, places.indices, distances, unit, **columns)
     stages = [
         Stage("R-tree", "Boxes far from the query's PAA stay shut.", search.total - found.probed),
         Stage(
@@ -98,7 +100,8 @@ def _leaf_boxes(scene: Scene, search: WindowSearch, leaves: Ints) -> Floats:
 def _index_step(scene: Scene, found: Windows) -> Step:
     search, data = found.search, scene.data
     (low, high), probes = search.tree.levels[-1], search.probes(search.points)
-    order = np.argsort(np.linalg.norm(np.clip(probes[0], low, high) - probes[0], axis=1), kind="stable")
+    middle = probes.mean(axis=0)
+    order = np.argsort(np.linalg.norm(np.clip(middle, low, high) - middle, axis=1), kind="stable")
     opened = np.isin(order, found.leaves)
     shut, shown = order[~opened][:_MOST_BOXES], order[opened][:_MOST_BOXES]
     radius, unit = search.radius(found.theta), text.length_unit(data.unit)
@@ -127,7 +130,8 @@ def _index_step(scene: Scene, found: Windows) -> Step:
             Dots(probes[:, :2], 6, name="probes"),
         ]
         axes = {"x": "step in x", "y": "step in y"} if search.shift else {}
-        figure = space_figure("Leaves of the R-tree", layers, data.unit, **axes)
+        title = "Leaves of the R-tree" + (" (xy)" if data.dims == 3 else "")
+        figure = space_figure(title, layers, data.unit, **axes)
     held = "steps between PAA means, which no shift changes" if search.shift else "PAA means"
     caption = (
         f"Each leaf boxes {FAN_OUT} {held}. A window may start anywhere in a segment, so the query probes with its "
