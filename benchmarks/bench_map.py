@@ -44,12 +44,16 @@ def panner(view: MapView) -> Callable[[], None]:
     return lambda: view.plot.box.translateBy(x=next(moves) * view.plot.viewport.pixel[0])
 
 
-def one_curve(view: MapView, lines: Lines) -> Callable[[], object]:
-    """Its fastest form: one pixel wide, not antialiased, with the path already built."""
+def one_curve(view: MapView, lines: Lines, smooth: bool) -> Callable[[], object]:
+    """One pixel wide, with the path already built. The map's own lines are always antialiased."""
     canvas, box = pg.GraphicsView(), pg.ViewBox()
     canvas.setCentralItem(box)
     canvas.resize(*PLOT_SIZE)
-    box.addItem(pg.PlotCurveItem(*lines.points.T, connect=np.roll(lines.joined, -1), skipFiniteCheck=True))
+    box.addItem(
+        pg.PlotCurveItem(
+            *lines.points.T, connect=np.roll(lines.joined, -1), skipFiniteCheck=True, antialias=smooth
+        )
+    )
     box.setRange(xRange=view.plot.viewport.x_range, yRange=view.plot.viewport.y_range, padding=0)
     canvas.grab()
     return canvas.grab
@@ -79,7 +83,8 @@ def rows(report: Report, name: str, data: tv.Dataset, with_peer: bool) -> None:
     if not with_peer:
         report.time(f"map: sharp redraw, {name}", sharp)
     elif report.wants(row := f"map: sharp redraw, {name}"):
-        report.race(row, sharp, "pyqtgraph, one curve", one_curve(view, lines), 10, same=None)
+        for peer, smooth in ("pyqtgraph, one curve", False), ("pyqtgraph, one antialiased curve", True):
+            report.race(row, sharp, peer, one_curve(view, lines, smooth), 10, same=None)
     box, turn = map_box(data), np.linspace(0, 2 * np.pi, 100)
     middle, seen = box.mean(axis=0), window_of(view.plot.viewport, 1.0)
     report.time(f"map: the track under the pointer, {name}", partial(track_near, lines, seen, middle))

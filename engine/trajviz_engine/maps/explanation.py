@@ -137,7 +137,7 @@ def _pick(side: Side, track: Trajectory, flat: Floats) -> list[Layer]:
 
     name = side.upper()
     return [
-        Path(flat, width=5.5, colour="paper", opacity=1.0, fit=False),  # type: ignore[arg-type]
+        Path(flat, width=5.5, colour="paper", fit=False),
         Path(
             flat,
             width=2.4,

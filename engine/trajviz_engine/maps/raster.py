@@ -1,7 +1,7 @@
 """Many lines as one image: the length of line in each pixel first, and colour afterwards."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, parallel_map, stop_if_cancelled, thread_count
 from trajviz_engine.maps import kernels
+from trajviz_engine.maps.bundles import Bundles
 from trajviz_engine.maps.kernels import BORDER, Bytes, Sums
 from trajviz_engine.maps.projection import map_joins, map_points
 
@@ -89,16 +90,24 @@ class Lines:
     def pieces(self, tracks: Ints | None = None) -> list[Runs]:
         """The rows of some tracks, or of all, in lots that each take a moment."""
         if tracks is None:
-            starts = np.arange(0, len(self.points), _ROWS_A_PIECE)
-            stops = np.minimum(starts + _ROWS_A_PIECE, len(self.points))
-        else:
-            starts, stops = self.offsets[tracks], self.offsets[tracks + 1]
-        lots = (np.cumsum(stops - starts) - 1) // _ROWS_A_PIECE
-        cuts = np.flatnonzero(np.diff(lots)) + 1
-        return [
-            (frozen(first, np.int64), frozen(last, np.int64))
-            for first, last in zip(np.split(starts, cuts), np.split(stops, cuts))
-        ]
+            return _all_rows(len(self.points))
+        return _lots(self.offsets[tracks], self.offsets[tracks + 1])
+
+
+def _all_rows(count: int) -> list[Runs]:
+    """A run to a lot."""
+    return [
+        (frozen(np.array([p.start]), np.int64), frozen(np.array([p.stop]), np.int64))
+        for p in chunks(count, _ROWS_A_PIECE)
+    ]
+
+
+def _lots(starts: Ints, stops: Ints) -> list[Runs]:
+    cuts = np.flatnonzero(np.diff((np.cumsum(stops - starts) - 1) // _ROWS_A_PIECE)) + 1
+    return [
+        (frozen(first, np.int64), frozen(last, np.int64))
+        for first, last in zip(np.split(starts, cuts), np.split(stops, cuts))
+    ]
 
 
 def rasterise(
@@ -108,16 +117,26 @@ def rasterise(
     shades: Bytes | None = None,
     inks: Sums | None = None,
     thickness: int = 1,
+    bundles: Bundles | None = None,
 ) -> Sums:
     """(rows, columns, channels), row 0 at the bottom. Channel 0 is the length of line in each pixel.
 
     With a shade for each point and three numbers of ink for each of the 256 shades, three more channels
-    hold the sums of length times ink. Lines are `thickness` pixels wide.
+    hold the sums of length times ink. Lines are `thickness` pixels wide. The `bundles` of all the
+    lines make it faster, and move a line that has close neighbours by about its width at most.
     """
     pieces, camera = lines.pieces(tracks), window.camera()
     if thickness % 2 == 0:  # an even box filter is off centre by half a pixel
         camera = frozen(camera - [0, 0, 0, 0.5])
     draw, channels = (kernels.draw_counts, 1) if shades is None else (kernels.draw_inks, 4)
+    source: tuple[Any, ...] = lines.arrays
+    if bundles is not None and (level := bundles.level_for(window.pixel * thickness)) is not None:
+        draw = kernels.draw_bundled_counts if shades is None else kernels.draw_bundled_inks
+        source, pieces = (bundles.ends, bundles.levels, level), _all_rows(len(bundles.rows))
+        shades = None if shades is None else bundles.in_order(shades)
+        from_cells = np.diag([bundles.cell, bundles.cell, 1, 1.0])
+        from_cells[:2, 3] = bundles.origin
+        camera = frozen(camera @ from_cells)
     colours = (
         frozen(np.zeros(1) if shades is None else shades, np.uint8),
         frozen(np.zeros((256, 3)) if inks is None else inks, np.float32),
@@ -129,7 +148,7 @@ def rasterise(
         canvas = np.zeros(shape, np.float32)
         for runs in queue:
             stop_if_cancelled()
-            draw(canvas, lines.arrays, runs, camera, colours)
+            draw(canvas, source, runs, camera, colours)
         return canvas
 
     room = int(_CANVAS_BYTES / (4 * np.prod(shape)))
@@ -139,7 +158,7 @@ def rasterise(
     if thickness > 1:
         total = _widened(_widened(total, thickness).swapaxes(0, 1), thickness).swapaxes(0, 1)
         total /= 1 if lines.dots_only else thickness
-    return total[BORDER:-BORDER, BORDER:-BORDER]
+    return frozen(total[BORDER:-BORDER, BORDER:-BORDER], np.float32)
 
 
 def _widened(sums: Sums, thickness: int) -> Sums:

@@ -13,13 +13,12 @@ from trajviz_engine.core.figures import Colour, Layer, Links, Matrix, Scale
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.backdrop import MOST_VECTOR_POINTS, track_layers
+from trajviz_engine.maps.bundles import Bundles, bundle
 from trajviz_engine.maps.colouring import MOST_CATEGORIES, Colouring, attributes, colour_choices, colouring_of
 from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.panels import Panels, can_split, is_heap, panels_of
 from trajviz_engine.maps.projection import map_frame, map_path, robust_box
 from trajviz_engine.maps.raster import Exposure, Lines, Window, rasterise, toned
-
-_DENSITY_PALETTE: Literal["sequential", "heat"] = "heat"
 
 
 class Look(Parameters):
@@ -142,12 +141,18 @@ class Scene:
             ramp = None if colouring.scale is None or colouring.unknown else palette.ramps["sequential"]
             return [Matrix(toned(sums, exposure, ramp), window.box, fit=False)]
         noun = "points" if self.lines.dots_only else "lines"
-        scale = Scale(f"{noun} in a pixel (log)", 1, round(exposure.busy), _DENSITY_PALETTE)
+        scale = Scale(f"{noun} in a pixel (log)", 1, round(exposure.busy), "density")
         nothing = self.lines.points[:0]
         return [
-            Matrix(toned(sums, exposure, palette.ramps[_DENSITY_PALETTE]), window.box, fit=False),
+            Matrix(toned(sums, exposure, palette.ramps["density"]), window.box, fit=False),
             Links(nothing, nothing, values=np.empty(0), scale=scale),
         ]
+
+    def prepare(self) -> None:
+        """Make later images faster. It takes as long as several images do, so the first does not wait for it."""
+        known = self.data.derived(_bundles)
+        if self.look.layout not in known and not self.lines.dots_only:
+            known[self.look.layout] = bundle(self.lines.points, self.lines.joined)
 
     def _thickness(self, palette: Palette) -> int:
         sparse_dots = self.lines.dots_only and len(self.lines.points) < 500_000
@@ -173,11 +178,17 @@ class Scene:
         return points[((points >= low) & (points <= high)).all(axis=1)]
 
 
+def _bundles(data: Dataset) -> dict[str, Bundles | None]:
+    """By layout, those that `Scene.prepare` has made."""
+    return {}
+
+
 def _sums(data: Dataset, look: Look, window: Window, thickness: int, inks: bytes | None, every: int) -> Sums:
     scene = scene_of(data, look)
     tracks = None if every == 1 else np.arange(0, len(data), every)
     table = None if inks is None else np.frombuffer(inks, np.float32).reshape(256, 3)
-    sums = rasterise(scene.lines, window, tracks, scene.colouring.shades, table, thickness)
+    bundles = data.derived(_bundles).get(look.layout) if tracks is None and look.marks == "lines" else None
+    sums = rasterise(scene.lines, window, tracks, scene.colouring.shades, table, thickness, bundles)
     return sums if every == 1 else sums * np.float32(every)
 
 

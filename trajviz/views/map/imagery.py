@@ -47,7 +47,7 @@ def palette_of(colours: theme.Theme, ratio: float) -> Palette:
     roles: list[Colour] = ["accent", "ink", "faint", *range(MOST_CATEGORIES)]
     return Palette(
         {role: (c.red(), c.green(), c.blue()) for role in roles if (c := colours.colour(role))},
-        {name: colours.ramp(name) for name in ("sequential", "heat")},
+        {name: colours.ramp(name) for name in ("sequential", "density")},
         ratio * colours.zoom,
     )
 
@@ -98,7 +98,8 @@ class Imagery(QObject):
         self.picture = Picture()
         self.subject: Subject | None = None
         self._wanted: tuple[Subject, Window, float] | None = None
-        self._slot = jobs.slot("Drawing the map")
+        self._slot, self._preparer = jobs.slot("Drawing the map"), jobs.slot("Indexing the map")
+        self._prepared: Scene | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._draw)
 
@@ -109,7 +110,8 @@ class Imagery(QObject):
     def stop(self) -> None:
         self._rest.stop()
         self._slot.cancel()
-        self._wanted = None
+        self._preparer.cancel()
+        self._wanted = self._prepared = None
 
     def clear(self) -> None:
         self.stop()
@@ -140,3 +142,6 @@ class Imagery(QObject):
     def _arrive(self, picture: Picture) -> None:
         self.picture = picture
         self.changed.emit()
+        if self.subject and self.subject.scene is not self._prepared and not self._preparer.busy:
+            self._prepared = self.subject.scene
+            self._preparer.submit(self._prepared.prepare, lambda _: None)
