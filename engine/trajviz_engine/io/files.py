@@ -25,7 +25,7 @@ from trajviz_engine.io.problems import NoTrajectories, parsing, quoted, spelled
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab", ".tum", ".kitti")
 SUFFIXES = (
     *TEXT_SUFFIXES,
-    *(".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods", ".gpx", ".kml", ".kmz", ".geojson", ".json"),
+    *(".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".gpx", ".kml", ".kmz", ".geojson", ".json"),
     *(".geojsonl", ".jsonl", ".ndjson", ".gpkg", ".shp", ".fgb", ".plt", ".ts", ".npy", ".npz", ".zip"),
 )
 """What is picked from a folder or an archive. A file that is named directly may have any ending."""
@@ -34,7 +34,7 @@ ZIP_FAILURES = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, Runtim
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _UNPACKERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
-_ZIPPED_FORMATS = (".xlsx", ".xlsm", ".ods", ".npz")
+_ZIPPED_FORMATS = (".xlsx", ".xlsm", ".npz")
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 # A table is nearly all digits: among all encodings, a detector picks an exotic one for its few letters.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")

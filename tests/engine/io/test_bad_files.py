@@ -90,6 +90,15 @@ def test_size_limits(opened, saved, monkeypatch):
         opened(GPX, "a.gpx")
 
 
+def test_a_stray_cell_far_out_in_a_sheet(tmp_path):
+    with pytest.importorskip("xlsxwriter").Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, [1, 2])
+        sheet.write(1_048_575, 199, 3)
+    with pytest.raises(tv.InputError, match="100,000,000 cells"):
+        tv.read(tmp_path / "a.xlsx")
+
+
 def test_reading_can_be_cancelled(saved):
     with tv.Progress() as progress, pytest.raises(tv.Cancelled):
         progress.cancel()

@@ -127,6 +127,8 @@ def test_a_projected_shapefile_also_in_a_zip(tmp_path, opened):
     members = {f"roads/{path.name}": path.read_bytes() for path in tmp_path.iterdir()}
     for data in tv.read(tmp_path / "roads.shp"), opened(zipped(members), "roads.zip"):
         assert data["06"].points[0] == pytest.approx([15, 0])
+    with pytest.raises(tv.InputError, match="cut off"):
+        opened(members["roads/roads.shp"][:-8], "roads.shp")
 
 
 def test_geopackage_layers_and_m_values(tmp_path):

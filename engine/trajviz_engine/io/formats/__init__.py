@@ -28,7 +28,6 @@ _NEVER_TEXT = {
     ".npz",
     ".xlsx",
     ".xlsm",
-    ".ods",
     ".kmz",
     ".zip",
 }

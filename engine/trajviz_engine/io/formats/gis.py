@@ -24,6 +24,8 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
 
     if file.suffix == ".shp" and not (file.beside(".shx") and file.beside(".dbf")):
         raise InputError("A Shapefile needs its .shx and .dbf files beside it.")
+    if file.suffix == ".shp" and file.size < 2 * int.from_bytes(file.start[24:28], "big"):
+        raise InputError("It is cut off: its header promises more.")  # GDAL would give empty shapes
     if file.suffix == ".shx":
         raise NoTrajectories("It is the index of a Shapefile. Open the .shp file.")
     failures = RuntimeError, ValueError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException

@@ -1,12 +1,14 @@
-"""A sheet of an Excel or OpenDocument workbook."""
+"""A sheet of an Excel workbook."""
 
 import logging
 import zipfile
 from collections.abc import Iterator
+from functools import reduce
 
 import polars as pl
 
 from trajviz_engine.core.parameters import unknown_name
+from trajviz_engine.core.progress import report
 from trajviz_engine.io import limits, names
 from trajviz_engine.io.files import ZIP_FAILURES, File, require_sound_archive
 from trajviz_engine.io.formats.conventions import known_from_names
@@ -14,6 +16,8 @@ from trajviz_engine.io.formats.layout import HEAD_ROWS, Layout, find_layout, wit
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, NoTrajectories, parsing
 from trajviz_engine.io.table import LINE, Batch, Log, in_batches
+
+_FILLED_CELL = r' r="[A-Z]{1,3}[0-9]{1,9}"(?:[^<>]*[^<>/])?><'
 
 
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
@@ -27,6 +31,9 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
         if file.start.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive:
                 require_sound_archive(archive, limits.DOCUMENT_BYTES)
+                for name in archive.namelist():
+                    if "worksheets/" in name and name.endswith(".xml"):
+                        _require_compact(archive, name)
         book = fastexcel.read_excel(path.read_bytes())
         if options.layer and options.layer not in book.sheet_names:
             raise unknown_name("sheet", options.layer, book.sheet_names)
@@ -55,6 +62,21 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
         return
     rows = without_total(without_blank_rows(rows.with_row_index(LINE, layout.skip + 1)), log)
     yield from in_batches(rows, known=known_from_names(layout.columns), named=bool(layout.header))
+
+
+def _require_compact(archive: zipfile.ZipFile, sheet: str) -> None:
+    """The parser allocates every cell up to the farthest one, and ends the process if it cannot."""
+    rows = columns = 0
+    with archive.open(sheet) as stream:
+        while block := stream.read(4 * limits.MEGABYTE) + stream.readline(1000):
+            report(None)
+            filled = pl.Series([block.decode("latin-1")]).str.extract_all(_FILLED_CELL).explode().drop_nulls()
+            for letters in filled.str.extract(r'"([A-Z]+)').unique():
+                columns = max(
+                    columns, reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters, 0)
+                )
+            rows = max(rows, int(filled.str.extract(r"(\d+)").cast(pl.Int64).max() or 0))  # type: ignore[arg-type]
+    limits.require_at_most(rows * columns, limits.SHEET_CELLS, "cells up to the farthest one of a sheet")
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
