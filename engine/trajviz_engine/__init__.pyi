@@ -10,8 +10,11 @@ from .io.conversions import to_geopandas as to_geopandas
 from .io.conversions import to_movingpandas as to_movingpandas
 from .io.conversions import to_pandas as to_pandas
 from .io.conversions import to_polars as to_polars
+from .io.preview import preview as preview
+from .io.problems import AmbiguousInput as AmbiguousInput
 from .io.reading import read as read
 from .io.writing import write as write
+from .io.writing import write_table as write_table
 from .lab.checking import check as check
 from .lab.loading import load_measure as load_measure
 from .matrices.writing import write_matrix as write_matrix
