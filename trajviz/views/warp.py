@@ -33,7 +33,7 @@ class WarpView(View):
         self._windows: object = {}
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._sharpen)
-        self.board.viewport_changed.connect(self._rest.start)
+        self.board.viewport_changed.connect(self._sharpen_soon)
         state.data_changed.connect(self._search.cancel)
 
     def sections(self) -> Sections:
@@ -69,6 +69,10 @@ class WarpView(View):
             for key, plot in self.board.plots.items()
             if plot.zoomed and any(isinstance(layer, Pooled) for layer in plot.figure.layers)
         }
+
+    def _sharpen_soon(self) -> None:
+        if not self._rest.isActive():
+            self._rest.start()
 
     def _sharpen(self) -> None:
         if self._zoomed_windows() != self._windows:

@@ -203,7 +203,9 @@ class Table:
         def fitted(largest: float) -> Scale:
             label = f"{self.letter}, √ scale" if power == 2 else self.letter
             first = min(float(self.cells[1, 1]) ** 0.5, largest) if power == 2 else 0
-            return Scale(label, first, largest, text=lambda root: _end_text(root**power, self.unit))
+            return Scale(
+                label, first, largest, text=lambda root: _end_text(root**power, self.unit, root == first)
+            )
 
         return self.grid.picture(values, tip, scale or fitted, lambda root: self.brief(root**power, 3))
 
@@ -332,11 +334,12 @@ def path_layer(path: Ints, side: int) -> Layer:
 
 
 def distance_scale(largest: float, unit: str) -> Scale:
-    return Scale("d", 0, largest, text=lambda value: _end_text(value, unit))
+    return Scale("d", 0, largest, text=lambda value: _end_text(value, unit, not value))
 
 
-def _end_text(value: float, unit: str) -> str:
-    return text.quantity(value, unit if value else "", 3)
+def _end_text(value: float, unit: str, low: bool) -> str:
+    """A colour bar names its unit once, unless the ends may be in m and in km."""
+    return text.quantity(value, "" if low and not (value and unit in _KILO) else unit, 3)
 
 
 def _outlined(cells: Ints, name: str, colour: int) -> Layer:
