@@ -20,6 +20,9 @@ from .lab.loading import load_measure as load_measure
 from .matrices.writing import write_matrix as write_matrix
 from .measures.base import Measure as Measure
 from .measures.batch import pairwise as pairwise
+from .measures.bounds import BOUNDS as BOUNDS
+from .measures.bounds import Bounds as Bounds
+from .measures.bounds import Candidates as Candidates
 from .measures.registry import MEASURES as MEASURES
 from .measures.registry import measure as measure
 from .measures.registry import measure_for as measure_for

@@ -23,7 +23,7 @@ Frames = list[tuple[Image.Image, float]]
 def _places(player: Player) -> list[tuple[int, int, float]]:
     places = []
     for index, step in enumerate(player.steps):
-        seconds = animation_seconds(step)
+        seconds = min(animation_seconds(step), _MOST_FRAMES_A_STEP / _FRAMES_A_SECOND)
         count = min(step.frames, _MOST_FRAMES_A_STEP, max(2, round(seconds * _FRAMES_A_SECOND)))
         for frame in np.linspace(0, step.frames - 1, count).round().astype(int).tolist():
             places.append((index, frame, seconds / count + PAUSE_SECONDS * (frame == step.frames - 1)))
@@ -55,7 +55,7 @@ def record(player: Player, posed: Callable[[], AbstractContextManager[QWidget]],
 def write_gif(frames: Sequence[tuple[Image.Image, float]], path: Path) -> None:
     pictures, durations = (
         [picture for picture, _ in frames],
-        [min(60e3, 1000 * seconds) for _, seconds in frames],
+        [1000 * seconds for _, seconds in frames],
     )
     with replacing(path) as draft:
         pictures[0].save(draft, "GIF", save_all=True, append_images=pictures[1:], duration=durations, loop=0)
