@@ -1,9 +1,12 @@
 """Starts Qt and the window."""
 
+import importlib
+import inspect
 import signal
 import sys
 from typing import Any
 
+from PySide6 import QtNetwork, QtSvg
 from PySide6.QtCore import QEventLoop, QSettings, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
@@ -18,6 +21,7 @@ def application() -> QApplication:
     assert isinstance(app, QApplication)
     if app.findChild(GuiThreadCollector) is None:
         GuiThreadCollector(app)
+        _create_qt_classes()
         qInstallMessageHandler(_print_qt_message)
         app.setOrganizationName("trajviz")
         app.setApplicationName("trajviz")
@@ -26,6 +30,13 @@ def application() -> QApplication:
         theme.apply("light")
         app.setWindowIcon(theme.icon("trajviz"))
     return app
+
+
+def _create_qt_classes() -> None:
+    """PySide creates a class on first use, and crashes if that is on the worker that imports a view."""
+    importlib.import_module("pyqtgraph")  # touches all of QtCore, QtGui and QtWidgets
+    for module in QtNetwork, QtSvg:
+        inspect.getmembers(module)
 
 
 def _print_qt_message(_kind: object, _context: object, message: str) -> None:

@@ -27,6 +27,8 @@ from .measures.registry import MEASURES as MEASURES
 from .measures.registry import measure as measure
 from .measures.registry import measure_for as measure_for
 from .patterns.mining import mine_patterns as mine_patterns
+from .patterns.settings import Listing as Listing
+from .patterns.settings import Mining as Mining
 from .samples.catalogue import sample as sample
 from .search.cascade import Pruning as Pruning
 from .search.neighbours import nearest as nearest
