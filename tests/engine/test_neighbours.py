@@ -52,8 +52,8 @@ def collection(kind, rng):
     return tv.Dataset.from_arrays(tracks, geographic=kind in ("antimeridian", "globe"))
 
 
-def assert_exact(data, query, measure, rng):
-    order, values = brute.ranking(data, query, measure)
+def assert_exact(data, tracks, query, measure, rng):
+    order, values = brute.ranking(tracks, query, measure)
     some = Pruning(**{stage: bool(rng.integers(2)) for stage in STAGES})
     for k, pruning in (1, Pruning()), (7, Pruning()), (3, some):
         found = nearest(data, query, measure, k, pruning=pruning)
@@ -77,9 +77,10 @@ def test_pruned_search_equals_brute_force(kind):
         for key, parameters in VARIANTS
         if key not in {"series": ("aal", "rst", "td"), "tiny": ("frechet",)}.get(kind, ())
     ]
+    tracks = list(data)
     for measure in *measures, SubsequenceDTW(), SubsequenceDTW(cost="squared"):
         for query in data[3], others[int(rng.integers(len(others)))], others[0].part(0, 5):
-            assert_exact(data, query, measure, rng)
+            assert_exact(data, tracks, query, measure, rng)
 
 
 @pytest.mark.parametrize("key", ["dtw", "euclidean", "discrete_frechet", "hausdorff", "sspd", "erp", "edr"])

@@ -18,7 +18,8 @@ from trajviz_engine.core.figures import Explanation, Layer, Step
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.search.cascade import Pruning
 from trajviz_engine.search.explanations.neighbours import explain_neighbours
-from trajviz_engine.search.explanations.scene import HIT_MAP, MAPS, THUMBNAILS, Ranking, track_key
+from trajviz_engine.search.explanations.scene import HIT_MAP, MAPS, Ranking, track_key
+from trajviz_engine.search.explanations.thumbnails import THUMBNAILS
 from trajviz_engine.search.explanations.windows import explain_range_query
 from trajviz_engine.search.neighbours import Count, Reach
 from trajviz_engine.search.open_ends import SubsequenceDTW

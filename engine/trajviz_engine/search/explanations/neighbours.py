@@ -17,7 +17,8 @@ from trajviz_engine.measures.batch import prepared
 from trajviz_engine.measures.rst import RST
 from trajviz_engine.search.cascade import EVERY_STAGE, Cascade, Pruning, theory_of
 from trajviz_engine.search.explanations.funnel import Funnel, Stage, timed
-from trajviz_engine.search.explanations.scene import MOST_DRAWN, Placing, Ranking, Scene
+from trajviz_engine.search.explanations.scene import MOST_DRAWN, Ranking, Scene
+from trajviz_engine.search.explanations.thumbnails import Placing, thumbnails
 from trajviz_engine.search.neighbours import (
     Count,
     Neighbours,
@@ -71,7 +72,7 @@ def explain_neighbours(
         ranking = Ranking.of(data, found.indices, found.distances, unit)
         hits = [data[index] for index in found.indices[:MOST_DRAWN]]
         placing: Placing = "centred and scaled" if isinstance(measure, AAL | RST) else "as they lie"
-        figures = [scene.hit_map(ranking, hits), scene.thumbnails(ranking, hits, placing)]
+        figures = [scene.hit_map(ranking, hits), thumbnails(ranking, scene.query, hits, placing)]
         last = [Step("Hits", _hits_caption(ranking, measure, "track"), figures, formula)]
     headline = Fact(f"Nearest by {measure.title}", ranking.distance(0) if len(found) else "none")
     facts = [*_label_facts(track, ranking), *funnel.facts]
@@ -184,7 +185,10 @@ def _stretch_steps(
     ranking = Ranking.of(data, found.indices, found.distances, unit, **columns)
     hits = [found.part(rank) for rank in range(min(len(found), MOST_DRAWN))]
     samples = [range(*span) for span in zip(found.starts[:MOST_DRAWN], found.stops)]
-    figures = [scene.hit_map(ranking, hits, True, samples), scene.thumbnails(ranking, hits, "as they lie")]
+    figures = [
+        scene.hit_map(ranking, hits, True, samples),
+        thumbnails(ranking, scene.query, hits, "as they lie"),
+    ]
     steps = [Step("Hits", _hits_caption(ranking, measure, "stretch", "stretches"), figures, formula)]
     if hits:
         best, (start, stop) = data[found.indices[0]], (int(found.starts[0]), int(found.stops[0]))

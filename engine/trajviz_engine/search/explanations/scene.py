@@ -1,13 +1,13 @@
-"""A query and its hits as figures: on the map, and as ranked thumbnails.
+"""A query and its hits on the map.
 
-For linked hovering, the query's points count as A's, and a hit's rank takes the place of a point of B.
+For linked hovering, a hit's `origins` hold its rank on both sides, so that only that hit is lit with it.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,28 +22,23 @@ from trajviz_engine.core.figures import (
     Labels,
     Layer,
     Path,
-    Polygons,
     Step,
-    boxes,
     origins,
     series,
 )
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.backdrop import backdrop
 from trajviz_engine.maps.projection import map_figure, map_frame, map_path
-from trajviz_engine.measures.planar import shape_of
 from trajviz_engine.search.queries import Part
 
 MOST_THUMBNAILS = 20
 MOST_DRAWN = 150
-HIT_MAP, THUMBNAILS = "hits", "thumbnails"
+HIT_MAP = "hits"
 MAPS = "everywhere", "query", "best", HIT_MAP
 """The keys of the figures that lie on the map's plane."""
 
 _DRAWN_POINTS = 6000
 _GOLDEN = 0.618034
-
-Placing = Literal["as they lie", "centred", "centred and scaled"]
 
 
 def track_key(index: int) -> str:
@@ -78,11 +73,11 @@ class Ranking:
         return f"{rank + 1}. {row['id']}{label}: {self.distance(rank)}\nClick to make it B"
 
 
-def _thinned(points: Floats, most: int) -> Floats:
+def thinned(points: Floats, most: int) -> Floats:
     return points if len(points) <= most else points[np.linspace(0, len(points) - 1, most).astype(int)]
 
 
-def _joined(paths: Sequence[Floats]) -> tuple[Floats, Ints]:
+def joined(paths: Sequence[Floats]) -> tuple[Floats, Ints]:
     """Several paths as one, and which of them each row is from."""
     rows = [np.vstack([path, np.full(path.shape[1], np.nan)]) for path in paths]
     return np.vstack(rows), np.repeat(np.arange(len(rows)), [len(each) for each in rows])
@@ -105,10 +100,10 @@ class Scene:
     def drawn(self, track: Trajectory, most: int = _DRAWN_POINTS, samples: ArrayLike | None = None) -> Floats:
         """On the map's plane. For a part of a plain series, `samples` begins with where its points lie."""
         if track.dims == 1:
-            return _thinned(
+            return thinned(
                 series(track.points, None if samples is None else np.asarray(samples)[: len(track)]), most
             )
-        return map_path(map_frame(self.data), _thinned(track.points, most))
+        return map_path(map_frame(self.data), thinned(track.points, most))
 
     def _query_layers(self, fit_all: bool, dots: bool = False) -> list[Layer]:
         (first, stop), points = self.span, self.drawn(self.query, samples=range(*self.span))
@@ -159,21 +154,25 @@ class Scene:
         """`hits` are the first few of the ranking. If they are `parts`, they are lit on their tracks."""
         shown, most = min(len(hits), MOST_THUMBNAILS), _DRAWN_POINTS // max(min(len(hits), 30), 1)
         paths = [self.drawn(hit, most, samples[r] if samples else None) for r, hit in enumerate(hits)]
-        query = self._query_layers(False)
+        query = [replace(layer, origins=None) for layer in self._query_layers(False)]
         layers = self.surroundings([self.drawn(self.query), *paths[:shown]])
         if parts and shown:
-            wholes = _joined([self.drawn(self.data[i], most) for i in np.unique(ranking.indices[:shown])])[0]
+            wholes = joined([self.drawn(self.data[i], most) for i in np.unique(ranking.indices[:shown])])[0]
             layers.append(Path(wholes, 0.8, name="their tracks", colour="accent", opacity=0.3, fit=False))
         if len(hits) > shown:
-            points, ranks = _joined([_thinned(path, 60) for path in paths[shown:]])
-            style: dict[str, Any] = {"origins": origins(b=ranks + shown), "colour": "accent", "opacity": 0.45}
+            points, ranks = joined([thinned(path, 60) for path in paths[shown:]])
+            style: dict[str, Any] = {
+                "origins": origins(ranks + shown, ranks + shown),
+                "colour": "accent",
+                "opacity": 0.45,
+            }
             layers.append(Path(points, 1, tip=lambda at: ranking.tip(int(ranks[at]) + shown), **style))
         badges: list[Layer] = []
         for rank in reversed(range(shown)):
             path = paths[rank]
-            layers.append(Path(path, 1.6, name="hits", **_hit_style(ranking, rank, len(path))))
+            layers.append(Path(path, 1.6, name="hits", **hit_style(ranking, rank, len(path))))
             spot = _point_along(path, 0.1 + 0.8 * ((rank + 1) * _GOLDEN % 1))
-            badges.append(Labels(spot, [str(rank + 1)], badge=True, **_hit_style(ranking, rank, 1)))
+            badges.append(Labels(spot, [str(rank + 1)], badge=True, **hit_style(ranking, rank, 1)))
         layers += [*query, *badges[-9:]]
         return map_figure(self.data, "Where they lie", layers, key=HIT_MAP, cell=(0, 0, 1, 6))
 
@@ -202,67 +201,9 @@ class Scene:
             Figure("Along it", chart, "chart", "last point of the stretch", "DTW", y_unit=unit),
         ]
 
-    def thumbnails(self, ranking: Ranking, hits: Sequence[Trajectory], placing: Placing) -> Figure:
-        hits = hits[:MOST_THUMBNAILS]
-        columns = 2 if len(hits) <= 4 else 3 if len(hits) <= 12 else 4
-        high = min(1.42 * columns / math.ceil(max(len(hits), 1) / columns), 1.42)
-        # A 3D track is seen along the axis that the query extends least on.
-        axes = np.sort(np.argsort(-np.ptp(shape_of(self.query, "the query"), axis=0), kind="stable")[:2])
-        layers: list[Layer] = []
-        ghosts = []
-        for rank, hit in enumerate(hits):
-            x, y = rank % columns, -(rank // columns) * high
-            own, ghost = (
-                points * (0.8, high - 0.48) + (x + 0.5, y - high / 2)
-                for points in self._side_by_side(hit, placing, axes, (high - 0.48) / 0.8)
-            )
-            ghosts.append(ghost)
-            row, style = ranking.table.row(rank, named=True), _hit_style(ranking, rank, 1)
-            name = _shortened(row.get("label") or row["id"], 52 // columns)
-            card = boxes(x + 0.02, y - high + 0.02, x + 0.98, y - 0.02)
-            layers += [
-                replace(Polygons(card, 0.0, 1.0, **style), colour="faint"),
-                Labels(np.array([[x + 0.02, y - 0.02]]), [str(rank + 1)], (14, -12), badge=True, **style),
-                Path(own, 1.7, arrows=hit.dims > 1, **_hit_style(ranking, rank, len(own))),
-                Labels(np.array([[x + 0.61, y - 0.02]]), [ranking.distance(rank)], (0, -12)),
-                Labels(np.array([[x + 0.5, y - high + 0.02]]), [name], (0, 10), colour="muted"),
-            ]
-        if ghosts:
-            layers.insert(0, Path(_joined(ghosts)[0], 1.2, name="query", colour="a", opacity=0.6))
-        else:
-            layers.append(Labels(np.zeros((1, 2)), ["No hits"], colour="muted"))
-        title = "Ranked" if len(hits) == len(ranking.indices) else f"First {len(hits)}"
-        title += "" if placing == "as they lie" else f", {placing}"
-        title += f" ({'xyz'[axes[0]]}{'xyz'[axes[1]]})" if self.data.dims == 3 else ""
-        ranges: dict[str, Any] = {
-            "x_range": (0, columns),
-            "y_range": (-math.ceil(len(hits) / columns) * high, 0),
-        }
-        return Figure(title, layers, key=THUMBNAILS, axes=False, cell=(0, 6, 1, 5), **ranges if hits else {})
 
-    def _side_by_side(self, hit: Trajectory, placing: Placing, axes: Ints, shape: float) -> list[Floats]:
-        """The hit and the query within ±0.5, undistorted in a box `shape` times as high as wide."""
-        tracks = [
-            track.replace(points=_thinned(track.points, 200), times=None) for track in (hit, self.query)
-        ]
-        if placing == "as they lie":
-            both = shape_of(tracks[0].replace(points=np.vstack([track.points for track in tracks])), "a hit")
-            paths = np.split(both, [len(tracks[0])])
-        else:
-            paths = [(points := shape_of(track, "a hit")) - points.mean(axis=0) for track in tracks]
-        if placing == "centred and scaled":
-            paths = [path / (np.linalg.norm(path, axis=1).mean() or 1) for path in paths]
-        if hit.dims == 1:
-            paths = [np.c_[np.linspace(0, len(t) - 1, len(p)), p] for p, t in zip(paths, (hit, self.query))]
-        else:
-            paths = [path[:, axes] for path in paths]
-        low, high = np.vstack(paths).min(axis=0), np.vstack(paths).max(axis=0)
-        size = high - low if hit.dims == 1 else ((high - low) / (1, shape)).max() * np.array([1, shape])
-        return [(path - (low + high) / 2) / np.where(size > 0, size, 1) for path in paths]
-
-
-def _hit_style(ranking: Ranking, rank: int, count: int) -> dict[str, Any]:
-    linked = {"origins": origins(b=np.full(count, rank)), "tip": lambda _: ranking.tip(rank)}
+def hit_style(ranking: Ranking, rank: int, count: int) -> dict[str, Any]:
+    linked = {"origins": origins(np.full(count, rank), rank), "tip": lambda _: ranking.tip(rank)}
     return {"colour": "accent", "key": track_key(ranking.indices[rank]), **linked}
 
 
@@ -270,8 +211,3 @@ def _point_along(path: Floats, share: float) -> Floats:
     path = path[np.isfinite(path[:, 0])]
     along = np.r_[0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()]
     return np.array([[np.interp(share * along[-1], along, axis) for axis in path.T]])
-
-
-def _shortened(name: str, most: int) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= most else name[: most - 1] + "…"

@@ -13,6 +13,7 @@ from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.projection import map_frame
 from trajviz_engine.search.explanations.funnel import Funnel, Stage, timed
 from trajviz_engine.search.explanations.scene import MOST_DRAWN, MOST_THUMBNAILS, Ranking, Scene
+from trajviz_engine.search.explanations.thumbnails import thumbnails
 from trajviz_engine.search.neighbours import as_query
 from trajviz_engine.search.paa_tree import FAN_OUT
 from trajviz_engine.search.queries import WHOLE, Part
@@ -54,7 +55,8 @@ def explain_range_query(
         f"√Σ‖wᵢ − qᵢ{shift}‖² ≤ θ = {text.quantity(theta, unit)}\n"
         f"{count:,} points, so {text.quantity(theta / math.sqrt(count), unit, 3)} apart (RMS)"
     )
-    steps = [_query_step(scene, search, text.quantity(search.step, step_unit), formula)]
+    every = text.quantity(search.step, step_unit)
+    steps = [_query_step(scene, search, "sample" if every == "1 samples" else every, formula)]
     if settings.indexed and search.total:
         steps.append(_index_step(scene, found))
     steps += [_funnel_step(scene, found, places, funnel), _hits_step(scene, found, places, ranking, formula)]
@@ -190,7 +192,7 @@ def _hits_step(scene: Scene, found: Windows, places: Places, ranking: Ranking, f
         ]
     figures = [
         scene.hit_map(ranking, spans, parts=True, samples=samples),
-        scene.thumbnails(ranking, best, "centred" if found.search.shift else "as they lie"),
+        thumbnails(ranking, found.search.query, best, "centred" if found.search.shift else "as they lie"),
     ]
     caption = (
         f"{text.counted(len(found), 'window')} within θ merge into {text.counted(len(places), 'place')} on "
