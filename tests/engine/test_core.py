@@ -127,8 +127,9 @@ def test_a_filter_lowers_noise_and_spares_clean_tracks(name):
     noisy = clean + np.random.default_rng(0).normal(0, 0.05, clean.shape)
     assert np.linalg.norm(filtered(noisy, name, 4) - clean) < 0.6 * np.linalg.norm(noisy - clean)
     for count in 1, 2, 3, 8, 15, 64:
-        for track in np.full((count, 2), 7e6), np.outer(np.arange(count), [0, 1.0]):
-            np.testing.assert_allclose(filtered(track, name, 100), track, rtol=1e-9, atol=1e-4)
+        parked, north = np.full((count, 2), 10.1), np.outer(np.arange(count), [0, 1.0])
+        assert (filtered(parked, name, 100) == parked).all()
+        np.testing.assert_allclose(filtered(north, name, 100), north, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["kalman", "wavelet"])

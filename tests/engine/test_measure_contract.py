@@ -218,8 +218,6 @@ def test_rotated_pen_gestures_of_unseen_writers_are_recognised(key, real_data):
     templates, queries = data.subset(known), data.subset(~known)
     turns = random.uniform(0.25, 4, len(queries)) * np.exp(1j * random.uniform(0, 2 * np.pi, len(queries)))
     moved = queries.points @ [1, 1j] * np.repeat(turns, queries.counts)
-    queries = queries.replace(points=np.column_stack([moved.real, moved.imag])).subset(
-        range(0, len(queries), 4)
-    )
+    queries = queries.replace(points=np.column_stack([moved.real, moved.imag]))
     guesses = np.array(templates.labels)[tv.pairwise(queries, key, templates).argmin(axis=1)]
     assert (guesses == queries.labels).mean() >= 0.97

@@ -1,8 +1,11 @@
 """Numbers as people read them."""
 
 import math
-from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trajviz_engine.core.parameters import Parameters
 
 LAST_CLOCK_TIME = 5e10  # the year 3554
 _LARGER_UNITS = {"m": (1e3, "km"), "m²": (1e6, "km²")}
@@ -62,10 +65,13 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def settings(values: Mapping[str, object]) -> str:
-    """Parameters as `name=value`, without those that are unset or off."""
-    shown = {name: value for name, value in values.items() if value is not None and value is not False}
-    return " ".join(f"{name}={value}" for name, value in shown.items())
+def settings(chosen: "Parameters") -> str:
+    """Parameters as `name=value`, without those that are unset, off as usual, or of no effect."""
+    used = [
+        (spec, getattr(chosen, spec.name)) for spec in chosen.specs() if not spec.when or spec.when(chosen)
+    ]
+    shown = [(spec.name, v) for spec, v in used if v is not None and (v is not False or spec.default)]
+    return " ".join(f"{name}={value}" for name, value in shown)
 
 
 def round_number(value: float) -> float:

@@ -18,7 +18,10 @@ def filtered(points: Floats, name: FilterName, strength: int = 2) -> Floats:
         return points
     if name == "kalman":
         return _kalman(frozen(points), 1.0 / strength**4)
-    return _median(points, strength) if name == "median" else _wavelet(points, strength)
+    if name == "median":
+        return _median(points, strength)
+    # From the first point, or rounding would give a parked track a shape.
+    return np.asarray(points[0] + _wavelet(points - points[0], strength))
 
 
 @kernel

@@ -1,0 +1,119 @@
+"""A matrix of any size, written tile by tile into a .npy file that an interrupted run can finish.
+
+The draft lies beside the file and is named after a digest of the data and the measure. Until it is
+whole, the place of its .npy header holds the number of finished tiles, so NumPy refuses to load it.
+"""
+
+import hashlib
+import io
+import math
+import os
+import secrets
+import shutil
+import time
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from trajviz_engine.core.errors import InputError
+from trajviz_engine.measures.batch import Batch
+from trajviz_engine.measures.elsewhere import code_digest
+from trajviz_engine.measures.registry import MEASURES
+
+_UNFINISHED = b"Unfinished trajviz matrix. Tiles done: "
+_DIGITS = 16
+_SECONDS_BETWEEN_SAVES = 5.0
+
+
+def drafts_of(path: str | Path) -> list[Path]:
+    """The unfinished matrices that were meant for this path."""
+    target = Path(path).expanduser().resolve()
+    return sorted(draft for draft in target.parent.glob("*.partial") if Path(draft.stem).stem == target.name)
+
+
+def require_room(target: Path, shape: tuple[int, int]) -> None:
+    needed, free = 8 * math.prod(shape), shutil.disk_usage(target.parent).free
+    if needed > free:
+        raise InputError(
+            f"A matrix of {shape[0]:,} × {shape[1]:,} takes {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB "
+            f"are free in {target.parent}. Choose another disk, or take a subset."
+        )
+
+
+class Draft:
+    def __init__(self, target: Path, batch: Batch) -> None:
+        self.target, self.batch = target, batch
+        # Nothing tells whether a user's own code is still the same.
+        self.resumable = type(batch.measure) in MEASURES.values()
+        name = self._digest() if self.resumable else secrets.token_hex(8)
+        self.path = target.with_name(f"{target.name}.{name}.partial")
+        header = io.BytesIO()
+        layout = {"descr": np.dtype(float).str, "fortran_order": False, "shape": batch.shape}
+        np.lib.format.write_array_header_1_0(header, layout)
+        self.header = header.getvalue()
+        self.size = len(self.header) + 8 * math.prod(batch.shape)
+        self.done = self._tiles_saved()
+
+    def _digest(self) -> str:
+        batch = self.batch
+        digest = hashlib.sha256(f"{code_digest()} {batch.measure!r} {batch.mirrored}".encode())
+        for side in batch.left, batch.right:
+            digest.update(f"{side.space!r} {side.points.shape} {side.offsets.shape}".encode())
+            digest.update(side.points.data)
+            digest.update(side.offsets.data)
+        return digest.hexdigest()[:16]
+
+    def _tiles_saved(self) -> int:
+        if not self.path.is_file() or self.path.stat().st_size != self.size:
+            return 0
+        with self.path.open("rb") as stream:
+            mark, count = stream.read(len(_UNFINISHED)), stream.read(_DIGITS)
+        return int(count) if mark == _UNFINISHED and count.isdigit() else 0
+
+    def fill(self, executor: Any) -> None:
+        try:
+            if not self.done:
+                self._allocate()
+            with self.path.open("r+b", buffering=0) as stream:
+                self._compute(stream, executor)
+        except BaseException:
+            if not (self.done and self.resumable):
+                self.path.unlink(missing_ok=True)
+            raise
+
+    def _allocate(self) -> None:
+        self.path.unlink(missing_ok=True)
+        require_room(self.target, self.batch.shape)
+        with self.path.open("wb") as stream:
+            stream.truncate(self.size)
+            if hasattr(os, "posix_fallocate"):  # a disk that fills up under a mapped file kills the process
+                os.posix_fallocate(stream.fileno(), 0, self.size)
+
+    def _compute(self, stream: BinaryIO, executor: Any) -> None:
+        matrix = np.memmap(stream, np.float64, "r+", len(self.header), self.batch.shape)
+        saved = time.monotonic()
+
+        def save() -> None:
+            nonlocal saved
+            matrix.flush()  # first, so that the count never runs ahead of the values
+            stream.seek(0)
+            stream.write(_UNFINISHED + b"%0*d" % (_DIGITS, self.done))
+            saved = time.monotonic()
+
+        def count(tiles: int) -> None:
+            self.done = tiles
+            if time.monotonic() - saved >= _SECONDS_BETWEEN_SAVES:
+                save()
+
+        try:
+            self.batch.fill(np.asarray(matrix), executor, self.done, count)
+        finally:
+            save()
+
+    def finish(self) -> None:
+        with self.path.open("r+b") as stream:
+            stream.write(self.header)
+        if self.target.is_file():
+            shutil.copymode(self.target, self.path)
+        self.path.replace(self.target)
