@@ -56,7 +56,11 @@ class DestinationModel:
 
     @property
     def busiest_origin(self) -> Cell:
-        return self.grid.cell(self.departing.argmax())
+        """The cell that most trips leave for another."""
+        leaving = np.bincount(
+            self.trips.origins, self.trips.origins != self.trips.destinations, self.grid.count
+        )
+        return self.grid.cell(leaving.argmax() if leaving.any() else self.departing.argmax())
 
     def history(self) -> History:
         if self._history is None:

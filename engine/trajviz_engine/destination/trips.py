@@ -232,7 +232,7 @@ def _grid_for(data: Dataset, tracks: Ints, preparation: Preparation) -> Grid:
         if size is None:
             widest = _WIDEST_GRID if data.geographic else np.inf
             size = float(f"{min(data.scale, widest / 2) / cells:.2g}")
-            while densest(low, high, size * cells)[1] < 0.6 and 1.4 * size * cells < widest:
+            while densest(low, high, size * cells)[1] < 0.75 and 1.4 * size * cells < widest:
                 size = float(f"{1.3 * size:.2g}")
         if center is None:
             center = tuple(data.frame.from_plane(densest(low, high, size * cells)[0][None])[0].tolist())

@@ -165,7 +165,7 @@ def _calibration(result: Evaluation, spent: int) -> Step:
         f"{text.percent(own['accuracy'])} of the time. On the diagonal a stated probability means what it says. "
         f"Points of under {_FEWEST_IN_A_POINT} trips are left out.",
         [
-            figure(f"After {spent}", [curve(key, spent, key, k) for k, key in enumerate(STRATEGIES)]),
+            figure(f"{spent} searches", [curve(key, spent, key, k) for k, key in enumerate(STRATEGIES)]),
             figure(
                 "adaptive, by searches",
                 [curve("adaptive", n, str(n), 4 + k) for k, n in enumerate((5, 10, 20, 32))],

@@ -34,6 +34,8 @@ CELLS = "cells"
 """The keys of the layers that can be dragged and clicked."""
 
 FEW_TRIPS = 1000
+_BACKDROP_POINTS = 700_000
+_MOST_ROOMY_CELLS = 11  # a side; smaller cells have no room for a search's minute
 
 
 def share_text(share: float) -> str:
@@ -52,7 +54,9 @@ class City:
 
     @classmethod
     def of(cls, data: Dataset, preparation: Preparation, trips: Trips) -> "City":
-        layers = backdrop(ground(data, preparation.plane), trips.grid.frame.to_plane, trips.grid.box)
+        layers = backdrop(
+            _enough_to_draw(ground(data, preparation.plane)), trips.grid.frame.to_plane, trips.grid.box
+        )
         return cls(trips, data.unit, layers)
 
     @property
@@ -96,10 +100,12 @@ class City:
         middles = self.grid.centres[[self.grid.number(cell) for cell in cells]]
         return np.asarray(middles + np.array([right, up]) * self.grid.size)
 
-    def outlines(self, cells: Sequence[Cell], name: str, colour: Colour, width: float) -> list[Layer]:
+    def outlines(
+        self, cells: Sequence[Cell], name: str, colour: Colour, width: float, half: float = 0.47
+    ) -> list[Layer]:
         if not cells:
             return []
-        corners = boxes(*self.centres(cells, -0.47, -0.47).T, *self.centres(cells, 0.47, 0.47).T)
+        corners = boxes(*self.centres(cells, -half, -half).T, *self.centres(cells, half, half).T)
         return [Polygons(corners, name=name, colour=colour, width=width, fill=0.0)]
 
     def heat(
@@ -185,15 +191,21 @@ class City:
                 for rank in groups[k]
             )
 
-        tops = self.centres(cells, 0, 0.32)
-        numbers = [str(group[0] + 1) for group in groups]
+        numbers, outline = (
+            [str(group[0] + 1) for group in groups],
+            self.outlines(cells[:1], "", "a", 3.0, 0.42),
+        )
+        if self.grid.cells > _MOST_ROOMY_CELLS:
+            return [
+                *outline,
+                Labels(self.centres(cells), numbers, badge=True, colour="a", name="rank", tip=tip),
+            ]
+        tops, name = self.centres(cells, 0, 0.32), f"rank, {self.trips.step_name}"
         minutes = [self.briefly(searches[first].minute) + "+" * bool(more) for first, *more in groups]
         return [
-            *self.outlines(cells[:1], "", "a", 3.0),
+            *outline,
             Labels(tops, minutes, (11, 0), colour="a", tip=tip),
-            Labels(
-                tops, numbers, (-13, 0), badge=True, colour="a", name=f"rank, {self.trips.step_name}", tip=tip
-            ),
+            Labels(tops, numbers, (-13, 0), badge=True, colour="a", name=name, tip=tip),
         ]
 
     def figure(
@@ -235,6 +247,16 @@ class City:
             Labels(np.array([[left, top]]), ["row"], (-13, 2)),
             Dots(np.array([[left, bottom - 0.04 * (top - bottom)]]), opacity=0.0),  # room for the title
         ]
+
+
+def _enough_to_draw(data: Dataset) -> Dataset:
+    """Every move of the grid projects and draws the background anew."""
+    every = len(data.points) // _BACKDROP_POINTS
+    return data.derived(_thinned, every) if every > 1 else data
+
+
+def _thinned(data: Dataset, every: int) -> Dataset:
+    return data.subset(np.arange(0, len(data), every))
 
 
 def discard_facts(trips: Trips) -> list[Fact]:

@@ -24,6 +24,7 @@ from trajviz_engine.core.figures import (
     series,
 )
 from trajviz_engine.core.parameters import Parameters, parameter
+from trajviz_engine.destination.adaptive import MOST
 from trajviz_engine.destination.advice import Advice, Plan, time_of_day
 from trajviz_engine.destination.explanations.city import City, bits, share_text
 from trajviz_engine.destination.grid import Cell, cell_name
@@ -95,6 +96,7 @@ def explain_desk(
             "Estimate rests on",
             text.counted(int(advice.support.sum()), "trip"),
             "bad" if advice.backed_off else "",
+            f"Of the trips that share the latest sighting, adaptive takes the newest {MOST:,}.",
         ),
         Fact(
             "Exact matches",
