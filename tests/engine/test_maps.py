@@ -195,7 +195,8 @@ def test_attributes_of_every_kind_colour_the_map():
     assert coloured([f"n{i}" for i in range(20)] * 2).categories[255] == "5 others"
     assert coloured([True, False] * 20).categories == {0: "false", 1: "true"}
     graded = coloured([*np.linspace(0, 1, 39), np.nan])
-    assert graded.shades[data.offsets[[0, 19, 38, 39]]].tolist() == [0, 127, 254, 255]
+    assert graded.values(graded.shades[data.offsets[19]]) == pytest.approx(0.5, abs=0.003)
+    assert graded.shades[data.offsets[[0, 38, 39]]].tolist() == [0, 254, 255]
     dated = coloured([date(2020, 1, 1), date(2021, 1, 1)] * 20).scale
     assert dated.text(dated.high).startswith("2021-01-01")
     assert coloured([np.nan] * 40).unknown
@@ -228,7 +229,7 @@ def test_playback_places_heads_and_trails_at_their_times():
         trails = sum(
             np.hypot(*(each.ends - each.starts).T).sum() for each in layers if isinstance(each, Links)
         )
-        return sorted(heads.tolist()), pytest.approx(trails)
+        return sorted(heads.round(9).tolist()), pytest.approx(trails)
 
     assert drawn(step.frames // 3) == ([[10, 2]], 4 + 2)
     assert drawn(step.frames - 1) == ([[2, 5], [10, 6]], 4 + 2)

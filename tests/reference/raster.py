@@ -1,6 +1,7 @@
 """Antialiased lines, one pixel at a time."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def counts(tracks, width, height):
         for column, across in neighbours(track[0][0]):
             for row, up in neighbours(track[0][1]):
                 add(column, row, across * up)
-        for start, end in zip(track[:-1], track[1:]):
+        for start, end in pairwise(track):
             along = int(abs(end[1] - start[1]) > abs(end[0] - start[0]))
             for u in range((width, height)[along]):
                 if min(start[along], end[along]) <= u < max(start[along], end[along]):

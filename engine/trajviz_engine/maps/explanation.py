@@ -56,7 +56,7 @@ class _Runner:
 
 def _point_numbers(flat: Floats) -> Ints:
     """The point of the track that each row of its path is, or follows if it is a break."""
-    return np.cumsum(~np.isnan(flat[:, 0])) - 1
+    return np.cumsum(~np.isnan(flat[:, 0]), dtype=np.int64) - np.int64(1)
 
 
 def explain_map(

@@ -20,7 +20,7 @@ def _round_degrees(low: float, high: float) -> tuple[Floats, int]:
     step = (
         text.round_number(wanted) if wanted < 12 else 15.0 if wanted < 22 else 30.0 if wanted < 50 else 60.0
     )
-    values = np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step
+    values: Floats = np.arange(math.floor(low / step), math.ceil(high / step) + 1, dtype=np.float64) * step
     return values, max(0, -math.floor(math.log10(step)))
 
 

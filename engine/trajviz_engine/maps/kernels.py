@@ -87,7 +87,7 @@ def _dot(sums: Sums, channels: int, ink: Any, x: float, y: float, stride: int) -
 
 
 @inlined
-def _mark(sums: Sums, channels: int, ink: Any, count: int, ends: Any, dot: bool, shape: Any) -> None:
+def _mark(sums: Sums, channels: int, ink: Any, count: Any, ends: Any, dot: bool, shape: Any) -> None:
     """`count` lines between two pixels, or a dot on the second."""
     (x0, y0, x1, y1), stride = ends, shape[1]
     width, height = float(stride - 2 * BORDER), float(shape[0] - 2 * BORDER)

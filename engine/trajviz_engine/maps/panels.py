@@ -18,6 +18,10 @@ _LONGEST_NAME = 22
 
 
 def can_split(data: Dataset) -> bool:
+    return data.derived(_can_split)
+
+
+def _can_split(data: Dataset) -> bool:
     labelled = "label" in data.table.columns and 1 < data.table["label"].n_unique() <= MOST_PANELS
     return labelled and data.dims == 2 and not data.geographic
 

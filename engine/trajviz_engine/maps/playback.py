@@ -170,10 +170,9 @@ class Timeline:
 
     def points(self, positions: Floats) -> Floats:
         points, rows = self.scene.lines.points, positions.astype(np.int64)
-        return (
-            points[rows]
-            + (points[np.minimum(rows + 1, len(points) - 1)] - points[rows]) * (positions - rows)[..., None]
-        )
+        before, after = points[rows], points[np.minimum(rows + 1, len(points) - 1)]
+        between: Floats = before + (after - before) * (positions - rows)[..., None]
+        return between
 
     def layers(self, moment: float) -> tuple[list[Layer], int]:
         """The heads and trails, and how many tracks are under way."""

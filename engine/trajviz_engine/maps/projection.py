@@ -47,7 +47,7 @@ class WorldFrame(Frame):
     def half_width(self, y: Floats) -> Floats:
         """How far the Earth reaches east and west at these heights of the plane; 0 past the poles."""
         edge_x, edge_y = _equal_earth()(np.full(181, 180.0), np.linspace(0, 90, 181))
-        return np.interp(np.abs(y), edge_y, edge_x, right=0)
+        return np.asarray(np.interp(np.abs(y), edge_y, edge_x, right=0))
 
     def from_plane(self, flat: Floats) -> Floats:
         """A position off the Earth gives the nearest one on its edge."""

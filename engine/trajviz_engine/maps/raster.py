@@ -1,5 +1,6 @@
 """Many lines as one image: the length of line in each pixel first, and colour afterwards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -67,7 +68,7 @@ class Window:
     def seen(self, points: Floats) -> Floats:
         """Points on the window's plane."""
         matrix = np.array(self.view, np.float64)
-        return points @ matrix[:, : points.shape[1]].T + matrix[:, 3]
+        return points @ matrix[:, : points.shape[-1]].T + matrix[:, 3]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +129,7 @@ def rasterise(
     pieces, camera = lines.pieces(tracks), window.camera()
     if thickness % 2 == 0:  # an even box filter is off centre by half a pixel
         camera = frozen(camera - [0, 0, 0, 0.5])
+    draw: Callable[..., None]
     draw, channels = (kernels.draw_counts, 1) if shades is None else (kernels.draw_inks, 4)
     source: tuple[Any, ...] = lines.arrays
     if bundles is not None and (level := bundles.level_for(window.pixel * thickness)) is not None:

@@ -152,7 +152,16 @@ class Scene:
         """Make later images faster. It takes as long as several images do, so the first does not wait for it."""
         known = self.data.derived(_bundles)
         if self.look.layout not in known and not self.lines.dots_only:
-            known[self.look.layout] = bundle(self.lines.points, self.lines.joined)
+            bundles = bundle(self.lines.points, self.lines.joined)
+            if bundles is not None:
+                for shades in None, np.zeros(len(self.lines.points), np.uint8):  # compiles here, not in a pan
+                    rasterise(
+                        self.lines,
+                        Window((*bundles.origin - 2 * bundles.cell, *bundles.origin), 1, 1),
+                        shades=shades,
+                        bundles=bundles,
+                    )
+            known[self.look.layout] = bundles
 
     def _thickness(self, palette: Palette) -> int:
         sparse_dots = self.lines.dots_only and len(self.lines.points) < 500_000
@@ -175,7 +184,7 @@ class Scene:
         if len(tracks) < 100:
             return points
         low, high = robust_box(points)
-        return points[((points >= low) & (points <= high)).all(axis=1)]
+        return np.compress(((points >= low) & (points <= high)).all(axis=1), points, axis=0)
 
 
 def _bundles(data: Dataset) -> dict[str, Bundles | None]:

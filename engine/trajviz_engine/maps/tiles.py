@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,11 +26,12 @@ from trajviz_engine.maps.raster import Window
 Tile: TypeAlias = tuple[int, int, int]
 """Zoom, column, and row from the north."""
 
+DEEPEST_ONLINE = 19
 MOST_TILES = 200
 MOST_TILE_BYTES = 4_000_000
 _SIDE = 256
 _LARGEST_SIDE = 2048
-_CELL = 16  # pixels; within a cell the bend is taken as bilinear
+_CELL = 8  # pixels; within a cell the bend is taken as bilinear
 _ANCESTORS = 6
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _MOST_QUERY_STEPS = 200  # times 100,000 of SQLite's instructions
@@ -42,12 +44,13 @@ class TilePlan:
     frame: Frame
     window: Window
     zoom: int
+    cell: int
     cells: Ints
     """The left and top pixel of each cell that shows the Earth."""
     quads: Floats
     """Each cell's corners in tiles: top left, bottom left, bottom right, top right. Columns do not wrap."""
 
-    @property
+    @cached_property
     def places(self) -> list[tuple[int, int]]:
         found = np.unique(np.floor(self.quads.reshape(-1, 2)).astype(np.int64), axis=0).tolist()
         return [(column, row) for column, row in found if 0 <= row < 2**self.zoom]
@@ -57,10 +60,11 @@ class TilePlan:
         return list(dict.fromkeys((self.zoom, column % 2**self.zoom, row) for column, row in self.places))
 
 
-def plan_tiles(frame: Frame, window: Window, ratio: float = 1.0, deepest: int = 19) -> TilePlan:
+def plan_tiles(frame: Frame, window: Window, ratio: float = 1.0, deepest: int = DEEPEST_ONLINE) -> TilePlan:
     """The zoom is that at which a tile's pixel is about `ratio` of the window's."""
     assert frame.centre is not None
-    x, y = np.meshgrid(*(np.arange(0, size + _CELL, _CELL) for size in (window.width, window.height)))
+    cell = max(round(_CELL * ratio), window.width // 160)
+    x, y = np.meshgrid(*(np.arange(0, size + cell, cell) for size in (window.width, window.height)))
     flat = np.column_stack([x.ravel(), -y.ravel()]) * window.pixel + (window.box[0], window.box[3])
     on_map, world = is_on_map(frame, flat), isinstance(frame, WorldFrame)
     lon, lat = frame.from_plane(flat if world else flat * on_map[:, None]).T
@@ -80,12 +84,12 @@ def plan_tiles(frame: Frame, window: Window, ratio: float = 1.0, deepest: int = 
         quads[..., 0] - quads[:, :1, 0]
     )  # a cell on the far meridian stays in one piece
     if not len(quads):
-        return TilePlan(frame, window, 0, cells, quads)
+        return TilePlan(frame, window, 0, cell, cells, quads)
     cell_size = float(np.median(np.linalg.norm(quads[:, 2] - quads[:, 0], axis=1))) / math.sqrt(2)
-    zoom = min(max(round(-math.log2(max(cell_size, 1e-15) / _CELL * _SIDE * ratio)), 0), deepest)
+    zoom = min(max(round(-math.log2(max(cell_size, 1e-15) / cell * _SIDE * ratio)), 0), deepest)
     while zoom and np.prod(np.ptp(quads, axis=(0, 1)) * 2**zoom + 2) > MOST_TILES:
         zoom -= 1
-    return TilePlan(frame, window, zoom, cells, quads * 2**zoom)
+    return TilePlan(frame, window, zoom, cell, cells, quads * 2**zoom)
 
 
 def _decoded(content: bytes | None) -> Image.Image | None:
@@ -131,11 +135,11 @@ def basemap_image(
         mosaic = Image.merge(
             "RGBA", [grey if light == (paper > 0.5) else ImageOps.invert(grey)] * 3 + [alpha]
         )
-    boxes = np.hstack([plan.cells, plan.cells + _CELL]).tolist()
+    boxes = np.hstack([plan.cells, plan.cells + plan.cell]).tolist()
     mesh = list(zip(map(tuple, boxes), ((plan.quads - first) * _SIDE).reshape(-1, 8).tolist()))
     window = plan.window
-    whole_cells = tuple(-(-side // _CELL) * _CELL for side in (window.width, window.height))
-    bent = mosaic.transform(whole_cells, Image.Transform.MESH, mesh, Image.Resampling.BILINEAR)
+    wide, high = (math.ceil(side / plan.cell) * plan.cell for side in (window.width, window.height))
+    bent = mosaic.transform((wide, high), Image.Transform.MESH, mesh, Image.Resampling.BILINEAR)
     image = np.array(bent)[: window.height, : window.width][::-1]
     if isinstance(plan.frame, WorldFrame):
         x, y = (

@@ -15,7 +15,7 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.figures import Layer, Matrix
 from trajviz_engine.geometry.earth import Frame
 from trajviz_engine.maps.raster import Window
-from trajviz_engine.maps.tiles import Tile, TileFile, TilePlan, basemap_image, plan_tiles
+from trajviz_engine.maps.tiles import DEEPEST_ONLINE, Tile, TileFile, TilePlan, basemap_image, plan_tiles
 
 _DEFAULTS = {
     "address": "https://tile.openstreetmap.org/{z}/{x}/{y}.png",
@@ -43,7 +43,8 @@ class Basemap(QWidget):
         self._rest.timeout.connect(self._make_plan)
         self._gather = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._gather.timeout.connect(self._paint)
-        self.online, self.grey = QCheckBox("Online tiles"), QCheckBox("In grey", checked=True)
+        self.online, self.grey = QCheckBox("Online tiles"), QCheckBox("In grey")
+        self.grey.setChecked(True)
         self.online.clicked.connect(self._switch)
         self.grey.toggled.connect(self._paint)
         self.address, self.attribution = self._field("address"), self._field("credit")
@@ -144,8 +145,8 @@ class Basemap(QWidget):
 
     def _make_plan(self) -> None:
         if self._wanted is not None:
-            deepest = {"deepest": self._source.deepest} if isinstance(self._source, TileFile) else {}
-            self._planner.submit(partial(plan_tiles, *self._wanted[:3], **deepest), self._planned, self._fail)
+            deepest = self._source.deepest if isinstance(self._source, TileFile) else DEEPEST_ONLINE
+            self._planner.submit(partial(plan_tiles, *self._wanted[:3], deepest), self._planned, self._fail)
 
     def _planned(self, plan: TilePlan) -> None:
         self._plan = plan

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QToolButton, QWidget
 
 from trajviz.jobs import Jobs
 from trajviz.state import Section, State
@@ -304,7 +304,8 @@ class MapView(View):
 
     def _hover(self, pointer: Pointer | None) -> None:
         details, window = self.details, self._window()
-        if pointer is None or pointer.hit or self.tool != "Pick" or not details or not window:
+        idle = self.tool == "Pick" and not QApplication.mouseButtons()
+        if pointer is None or pointer.hit or not idle or not details or not window:
             self._hover_slot.cancel()
             self._show_hover((None, []))
             return
