@@ -35,11 +35,12 @@ class Counts:
         searches, search = np.unique(keys // count, return_inverse=True)
         hits, prior = np.bincount(search, joint), np.bincount(trips.destinations, minlength=count)
         given_hit, given_end = joint / hits[search], joint / prior[keys % count]
-        chances = np.asarray(hits / len(trips), np.float64)
+        chances = hits / len(trips)
         noise = np.bincount(search, _binary_entropy(given_end) * prior[keys % count]) / len(trips)
         drops = surprisal(prior / len(trips)).sum() - np.bincount(search, surprisal(given_hit))
         gains = np.maximum(_binary_entropy(chances) - noise, 0)
-        return cls(trips, members, searches, chances, np.bincount(search, given_hit**2), drops, gains)
+        purities = np.asarray(np.bincount(search, given_hit**2), np.float64)
+        return cls(trips, members, searches, chances, purities, drops, gains)
 
     def ranked(self, plan: Plan, allowed: Flags) -> tuple[Ints, Floats]:
         """Positions in `searches`, best first, and the worth of every search."""

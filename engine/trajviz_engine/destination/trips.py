@@ -92,6 +92,8 @@ class Trips:
     step: float
     max_gap: float
     clock: bool
+    kept: int
+    """How many trips the dataset gave. These may be only some of them."""
     discarded: Mapping[str, int]
     """Reason → trajectories of the dataset that are no trips."""
     tracks: Ints
@@ -130,8 +132,8 @@ class Trips:
         return self[max(0, cut - (history or cut)) : cut], self[cut:]
 
     def summary(self) -> str:
-        total = len(self) + sum(self.discarded.values())
-        return f"Kept {len(self):,} of {text.counted(total, 'trip')}.{_reasons(self.discarded)}"
+        total = self.kept + sum(self.discarded.values())
+        return f"Kept {self.kept:,} of {text.counted(total, 'trip')}.{_reasons(self.discarded)}"
 
 
 def _reasons(discarded: Mapping[str, int]) -> str:
@@ -198,7 +200,17 @@ def _prepare(data: Dataset, preparation: Preparation) -> Trips:
         )
     departures, cells = times[data.offsets[tracks]], frozen(cells, np.int16)
     return Trips(
-        grid, step, max_gap, data.has_clock, discarded, tracks, departures, cells, grid.locate(ends), ends
+        grid,
+        step,
+        max_gap,
+        data.has_clock,
+        len(tracks),
+        discarded,
+        tracks,
+        departures,
+        cells,
+        grid.locate(ends),
+        ends,
     )
 
 

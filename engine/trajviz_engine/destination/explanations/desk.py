@@ -207,7 +207,8 @@ def _minutes_step(city: City, advice: Advice) -> Step:
 def _search_step(city: City, advice: Advice, plan: Plan, cameras: Sequence[Cell] | None) -> Step:
     marks: list[Layer] = []
     if cameras:
-        marks += city.outlines(cameras, "camera", "accent", 1.4)
+        spots = city.centres(cameras, right=-0.38)
+        marks += [Dots(spots, 11, colour="paper"), Dots(spots, 7, name="camera")]
     marks += [*city.answer_marks(advice), *city.search_marks(advice.searches)]
     figure = city.figure("Destination", city.destinations(advice, "P"), marks)
     best = advice.top(1)[0]
