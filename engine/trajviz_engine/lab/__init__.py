@@ -1,0 +1,1 @@
+"""Checks of measures, and the experiments of the sources."""
