@@ -70,7 +70,7 @@ class Ranking:
     def tip(self, rank: int) -> str:
         row = self.table.row(rank, named=True)
         label = f" ({row['label']})" if row.get("label") else ""
-        return f"{rank + 1}. {row['id']}{label}: {self.distance(rank)}\nClick to make it B"
+        return f"Hit {rank + 1}: {row['id']}{label} at {self.distance(rank)}\nClick to make it B"
 
 
 def thinned(points: Floats, most: int) -> Floats:
