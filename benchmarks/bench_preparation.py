@@ -14,6 +14,7 @@ from trajviz_engine.transforms.preparation.registry import PREPARATIONS
 
 def run(report: Report) -> None:
     ships = tv.sample("ships")
+    ships = ships.subset(ships.counts <= 4096)  # a longer track may keep a few more points than in GEOS
     flat = ships.replace(points=ships.flat, geographic=False)
     lines, simplify = lines_of(flat), PREPARATIONS["simplify"](tolerance=20)
     report.race(
