@@ -1,0 +1,1 @@
+"""Whole collections: distance matrices, clusters, embeddings and nearest-neighbour accuracy."""

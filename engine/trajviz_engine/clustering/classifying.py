@@ -1,0 +1,230 @@
+"""Nearest-neighbour accuracy: each test track gets the label of the nearest track that it may learn from."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trajviz_engine.compiled import Flags, Floats, Ints
+from trajviz_engine.core import text
+from trajviz_engine.core.dataset import Dataset, DatasetLike, as_dataset
+from trajviz_engine.core.errors import InputError, UnsuitableData
+from trajviz_engine.core.parameters import Parameters, parameter, unknown_name
+from trajviz_engine.core.progress import chunks
+from trajviz_engine.maps.colouring import attributes, in_natural_order
+from trajviz_engine.measures.base import Measure
+from trajviz_engine.measures.batch import pairwise
+from trajviz_engine.measures.registry import MeasureLike, as_measure
+
+_CELLS_A_BLOCK = 25_000_000
+MOST_LABELS = 2_000
+
+
+class Trial(Parameters):
+    """What is tested, and what it may learn from. With nothing set, each track is left out in turn."""
+
+    target: str = parameter("label", "The attribute to predict.", label="Predict")
+    by: str | None = parameter(
+        None,
+        "Never learn from a track with the same value of this attribute, such as the same subject.",
+        label="Leave out by",
+        unset="trajectory",
+    )
+    hold_out: str | None = parameter(
+        None,
+        "Test only the tracks with this value of that attribute, and train on the others.",
+        label="Test only",
+        unset="each in turn",
+        when=lambda self: self.by is not None,
+    )
+    share: float | None = parameter(
+        None,
+        "Test this share of each label, drawn at random, and train on the rest.",
+        label="Test share",
+        low=0.01,
+        high=0.99,
+        when=lambda self: self.by is None,
+    )
+    tests: int | None = parameter(
+        None,
+        "Judge at most this many of the test tracks, drawn at random.",
+        label="Most tests",
+        low=1,
+        slider=(20, 10_000),
+        unset="auto",
+    )
+    seed: int = parameter(0, "Another seed draws other tracks.", low=0, slider=(0, 20))
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    """Each array has an entry for each judged track. `truth` and `predicted` are places in `classes`."""
+
+    accuracy: float
+    protocol: str
+    classes: list[str]
+    tested: Ints = field(repr=False)
+    """Positions in `test`."""
+    neighbours: Ints = field(repr=False)
+    """Positions in `train`."""
+    truth: Ints = field(repr=False)
+    predicted: Ints = field(repr=False)
+    to_own: Floats = field(repr=False)
+    """The distance to the nearest track of its own label; infinite if there is none."""
+    to_other: Floats = field(repr=False)
+    train: Dataset = field(repr=False)
+    test: Dataset = field(repr=False)
+    eligible: int = field(repr=False)
+    """How many test tracks there are, judged or not."""
+    notes: list[str] = field(repr=False)
+
+    @property
+    def right(self) -> Flags:
+        return np.asarray(self.truth == self.predicted)
+
+    @property
+    def correct(self) -> int:
+        return int(self.right.sum())
+
+    @cached_property
+    def confusion(self) -> Ints:
+        """Counts, with a row for each true label and a column for each predicted one."""
+        size = len(self.classes)
+        return np.bincount(self.truth * size + self.predicted, minlength=size * size).reshape(size, size)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95 % interval, which takes the tests as independent."""
+        weight, share = 1.96**2 / len(self.tested), self.accuracy
+        half = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+        return max((share + weight / 2 - half) / (1 + weight), 0), min(
+            (share + weight / 2 + half) / (1 + weight), 1
+        )
+
+    def table(self) -> pl.DataFrame:
+        """A row for each judged track."""
+        classes = pl.Series(self.classes, dtype=pl.String)
+        return pl.DataFrame(
+            {
+                "id": self.test.table["id"].gather(self.tested),
+                "label": classes.gather(self.truth),
+                "predicted": classes.gather(self.predicted),
+                "nearest": self.train.table["id"].gather(self.neighbours),
+                "distance": np.minimum(self.to_own, self.to_other),
+            }
+        )
+
+
+def classify(
+    train: DatasetLike, measure: MeasureLike = "dtw", test: DatasetLike | None = None, **trial: Any
+) -> Classification:
+    """Label `test` from `train`, or `train` from itself. The other keywords are the parameters of `Trial`.
+
+    The nearest has the least `measure(test track, training track)`; ties go by position.
+    """
+    other = None if test is None else as_dataset(test)
+    return classified(as_dataset(train), as_measure(measure), Trial.from_values(trial), other)
+
+
+def classified(train: Dataset, measure: Measure, trial: Trial, other: Dataset | None) -> Classification:
+    test = other or train
+    columns = [values_of(data, trial.target) for data in (train, test)]
+    classes = in_natural_order(pl.concat(columns))
+    if len(classes) > MOST_LABELS:
+        raise InputError(
+            f"{trial.target} has {len(classes):,} values, and the limit is {MOST_LABELS:,} labels."
+        )
+    known, truth = (_codes(column, classes) for column in columns)
+    asked, teaching, groups, protocol = _split(train, other, trial, known)
+    asked, teaching = asked & (truth >= 0), teaching & (known >= 0)
+    if (
+        not asked.any()
+        or not teaching.any()
+        or (groups and len(np.unique(groups[1][teaching])) < 2 and not other)
+    ):
+        raise InputError(f"With “{protocol}”, no labelled trajectory is left to test or to learn from.")
+    tested = np.sort(np.random.default_rng(trial.seed).permutation(np.flatnonzero(asked))[: trial.tests])
+    teachers = np.flatnonzero(teaching)
+    pool = train if teaching.all() else train.subset(teachers)
+    found: list[tuple[Ints, Floats, Floats]] = []
+    for rows in chunks(len(tested), max(1, _CELLS_A_BLOCK // len(teachers))):
+        some = tested[rows]
+        whole = other is None and np.array_equal(some, teachers)  # then half of the matrix may do
+        values = pairwise(pool, measure) if whole else pairwise(test.subset(some), measure, pool)
+        allowed = groups[0][some, None] != groups[1][teachers] if groups else np.ones(values.shape, bool)
+        if not allowed.any(axis=1).all():
+            raise InputError(f"With “{protocol}”, a test trajectory has nothing to learn from.")
+        found.append(_nearest(values, allowed, truth[some, None] == known[teachers]))
+    nearest, to_own, to_other = map(np.concatenate, zip(*found))
+    neighbours, notes = teachers[nearest], []
+    if len(tested) < asked.sum():
+        notes.append(
+            f"A random {len(tested):,} of {asked.sum():,} test trajectories were judged, each against all "
+            "that it may learn from."
+        )
+    if unlabelled := int((known < 0).sum() + (0 if other is None else (truth < 0).sum())):
+        notes.append(
+            f"Left out for want of a label: {text.counted(unlabelled, 'trajectory', 'trajectories')}."
+        )
+    truth, predicted = truth[tested], known[neighbours]
+    judged = tested, neighbours, truth, predicted, to_own, to_other
+    accuracy = float(np.mean(truth == predicted))
+    return Classification(accuracy, protocol, classes, *judged, train, test, int(asked.sum()), notes)
+
+
+def columns_of(data: Dataset) -> list[str]:
+    """The attributes that can be predicted or split by."""
+    return [*["label"] * ("label" in data.table.columns), *(n for n in attributes(data) if n != "id")]
+
+
+def values_of(data: Dataset, attribute: str) -> pl.Series:
+    if attribute in columns_of(data):
+        return data.table[attribute].cast(pl.String)
+    if attribute != "label":
+        raise unknown_name("attribute", attribute, columns_of(data))
+    others = f" Predict another attribute: {', '.join(columns_of(data)[:6])}." * bool(columns_of(data))
+    raise UnsuitableData(f"Accuracy needs labels, and {data.source.name!r} has none.{others}", "handwriting")
+
+
+def _codes(column: pl.Series, names: list[str]) -> Ints:
+    return column.replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+def _split(
+    train: Dataset, other: Dataset | None, trial: Trial, known: Ints
+) -> tuple[Flags, Flags, tuple[Ints, Ints] | None, str]:
+    """Which tracks are tested, which teach, the groups of both that must differ, and the protocol's name."""
+    test = other or train
+    asked, teaching = np.ones(len(test), bool), np.ones(len(train), bool)
+    if trial.share is not None and (other or trial.by):
+        raise InputError("A test share goes with neither a test file nor an attribute to leave out by.")
+    if trial.by is not None:
+        columns = [values_of(data, trial.by) for data in (test, train)]
+        names = in_natural_order(pl.concat(columns))
+        # Tracks with no value may all be of one subject, so they are one group.
+        groups = _codes(columns[0], names), _codes(columns[1], names)
+        if trial.hold_out is None:
+            return asked, teaching, groups, f"leave one {trial.by} out"
+        if trial.hold_out not in names:
+            raise unknown_name(trial.by, trial.hold_out, names[:20])
+        held = names.index(trial.hold_out)
+        return groups[0] == held, groups[1] != held, None, f"test on {trial.by} {trial.hold_out}"
+    if trial.hold_out is not None:
+        raise InputError("hold_out is a value of the attribute that `by` names; give both.")
+    if other is not None:
+        return asked, teaching, None, "train and test"
+    if trial.share is None:
+        return asked, teaching, (np.arange(len(train)),) * 2, "leave one out"
+    order = np.random.default_rng([trial.seed, 1]).permutation(len(train))
+    for label in np.unique(known):
+        members = order[known[order] == label]
+        teaching[members[: min(max(round(trial.share * len(members)), 1), len(members) - 1)]] = False
+    return ~teaching, teaching, None, f"test on {text.percent(trial.share, 0)}"
+
+
+def _nearest(values: Floats, allowed: Flags, same: Flags) -> tuple[Ints, Floats, Floats]:
+    to_own, to_other = (values.min(axis=1, where=allowed & side, initial=np.inf) for side in (same, ~same))
+    return (allowed & (values == np.minimum(to_own, to_other)[:, None])).argmax(axis=1), to_own, to_other
