@@ -91,3 +91,10 @@ def test_heights_count_once_they_are_a_coordinate():
     low, high = track([(7, 46, 0), (7.001, 46, 0)]), track([(7, 46, 300), (7.001, 46, 300)])
     assert tv.measure("hausdorff")(low, high) == pytest.approx(300, rel=1e-6)
     assert tv.measure("td", plane="xy")(low, high) == 0
+
+
+@pytest.mark.parametrize("key", ["frechet", "hausdorff"])
+def test_a_value_does_not_depend_on_where_a_track_lies_in_the_dataset(key):
+    tracks = np.random.default_rng(1).uniform(-1, 1, (6, 5, 2))
+    data, measure = tv.Dataset.from_arrays([*tracks, *tracks], geographic=True), tv.measure(key)
+    assert (tv.pairwise(data, measure, data) == [[measure(a, b) for b in data] for a in data]).all()

@@ -108,10 +108,18 @@ def following_the_ground(points: Floats, offsets: Ints, longest: float) -> tuple
             pieces[i] = int((distances[i - start + 1] - distances[i - start]) / longest) + 1
             total += pieces[i]
         new_offsets[track + 1] = new_offsets[track] + total
-    positions = np.empty(new_offsets[-1])
-    k = 0
-    for i in range(len(points)):
-        for piece in range(pieces[i]):
-            positions[k] = i + piece / pieces[i]
-            k += 1
-    return interpolate_on_globe(points, positions), new_offsets
+    lines = np.empty((new_offsets[-1], 3))
+    for track in range(len(offsets) - 1):
+        start, stop = offsets[track], offsets[track + 1]
+        # Counted from the track's own start, or its line would round by where it lies in the dataset.
+        positions = np.empty(new_offsets[track + 1] - new_offsets[track])
+        k = 0
+        for i in range(stop - start):
+            for piece in range(pieces[start + i]):
+                positions[k] = i + piece / pieces[start + i]
+                k += 1
+        line = interpolate_on_globe(points[start:stop], positions)
+        for k in range(len(line)):
+            for axis in range(3):
+                lines[new_offsets[track] + k, axis] = line[k, axis]
+    return lines, new_offsets
