@@ -7,7 +7,7 @@ import argparse
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from trajviz.version import __version__
 
@@ -32,6 +32,8 @@ class CommandParser(argparse.ArgumentParser):
     """Knows the words it will parse, so that a command can add the flags of the measure they name."""
 
     words: Sequence[str] = ()
+    last: Sequence[Callable[[], None]] = ()
+    """Add flags once the command has added its own, and so can step aside for them."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,6 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = CommandParser(f"trajviz {name}", description=command.__doc__, allow_abbrev=False)
         parser.words = words
         command.add_arguments(parser)
+        for add in parser.last:
+            add()
         return int(command.run(parser.parse_intermixed_args(words)) or 0)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

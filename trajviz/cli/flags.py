@@ -10,13 +10,21 @@ _UNSET = "none"
 
 
 def add_parameters(
-    parser: argparse.ArgumentParser, kind: type[Parameters], title: str, skip: Collection[str] = ()
+    parser: argparse.ArgumentParser,
+    kind: type[Parameters],
+    title: str,
+    skip: Collection[str] = (),
+    prefix: str = "",
 ) -> None:
-    """One flag for each parameter: `--name VALUE`, or `--name` and `--no-name` for a switch."""
+    """One flag for each parameter: `--name VALUE`, or `--name` and `--no-name` for a switch.
+
+    `prefix` goes before a name that is taken.
+    """
     group = parser.add_argument_group(title)
     for spec in kind.specs():
         if spec.name not in skip:
             flag = "--" + spec.name.replace("_", "-")
+            flag = "--" + prefix + flag[2:] if flag in parser._option_string_actions else flag
             destination = f"{kind.__name__}.{spec.name}"
             group.add_argument(
                 flag, dest=destination, default=argparse.SUPPRESS, help=_help(spec), **_how(spec)

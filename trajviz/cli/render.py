@@ -2,19 +2,16 @@
 
 import argparse
 import json
-import os
 from typing import TYPE_CHECKING
 
-from trajviz import system_libraries
 from trajviz.cli.data_flags import add_data, loaded
+from trajviz.cli.picture_flags import add_picture_flags, check_picture
 from trajviz.views import VIEWS
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import unknown_name
 
 if TYPE_CHECKING:
     from trajviz.views.base import View
-
-_LARGEST_SIDE = 5000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,25 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the view"
     )
-    parser.add_argument("--size", nargs=2, type=int, default=[1100, 720], metavar=("WIDTH", "HEIGHT"))
-    parser.add_argument("--theme", choices=["light", "dark"], default="light")
-    parser.add_argument("--no-caption", action="store_true", help="draw the figures only")
+    add_picture_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    system_libraries.require()
+    check_picture(arguments.output, arguments)
     from trajviz import app
     from trajviz.state import Document
-    from trajviz.widgets import pictures, theme
     from trajviz.window import Window
 
-    pictures.check_suffix(arguments.output)
-    if not 300 <= min(arguments.size) <= max(arguments.size) <= _LARGEST_SIDE:
-        raise InputError(f"Each side of --size must be from 300 to {_LARGEST_SIDE} pixels.")
     data = loaded(arguments)
-    app.application()
-    theme.apply(arguments.theme)
     window = Window(arguments.view)
     try:
         window.state.open(Document.of(data))
@@ -54,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
             window.state.pick(a=data.position(arguments.pair[0]), b=data.position(arguments.pair[1]))
         view = window.view(arguments.view)
         _configure(view, arguments)
-        (view.board if arguments.no_caption else view.picture).setFixedSize(*arguments.size)
+        view.picture.part(not arguments.no_caption).setFixedSize(*arguments.size)
         window.show()
         app.settle(window)
         if view.explanation is None:
@@ -70,10 +58,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _configure(view: "View", arguments: argparse.Namespace) -> None:
-    from trajviz_engine.measures.registry import measure_class
+    from trajviz.cli import measure_flags
+    from trajviz_engine.measures.registry import MEASURES
 
     if arguments.measure:
-        view.state.choose_measure(measure_class(arguments.measure).key)
+        kind = measure_flags.named_measure(arguments.measure)
+        MEASURES[kind.key] = kind
+        view.state.choose_measure(kind.key)
     if arguments.mode:
         modes = {mode.lower(): mode for mode in view.modes}
         if arguments.mode.lower() not in modes:

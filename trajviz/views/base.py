@@ -1,7 +1,5 @@
 """What every view shares: settings in, a background job, and an explanation on screen."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,13 +10,13 @@ from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
 
 from trajviz.jobs import Jobs, error_text
 from trajviz.state import Section, State, measure_section
-from trajviz.widgets import pictures, theme
-from trajviz.widgets.canvas.board import Board
+from trajviz.widgets import theme
 from trajviz.widgets.canvas.gestures import Drag, Pointer
-from trajviz.widgets.controls import Chips, Notice, column, holder, label, row
+from trajviz.widgets.controls import Chips, Notice, column, holder, row
 from trajviz.widgets.player import Player
 from trajviz.widgets.readout import Readout
 from trajviz.widgets.settings_panel import MEASURE, Sections, SettingsPanel
+from trajviz.widgets.step_picture import StepPicture
 from trajviz_engine.core import text
 from trajviz_engine.core.errors import Cancelled, UnsuitableData
 from trajviz_engine.core.figures import Explanation, Step
@@ -69,17 +67,10 @@ class View(QWidget):
         state.measures_changed.connect(self.refresh)
 
     def _build(self) -> None:
-        self.board, self.player, self.readout = Board(), Player(), Readout()
+        self.picture, self.player, self.readout = StepPicture(), Player(), Readout()
         self.settings, self.notice, self.mode_chips = SettingsPanel(self.state), Notice(), Chips()
-        self.title, self.caption = label(role="title"), label(wrap=True)
-        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.title.setMinimumWidth(1)
+        self.board, self.title, self.caption = self.picture.board, self.picture.title, self.picture.caption
         self.tools, self.below, self.extras = row(), column(), column()
-        self.result = label(role="title")
-        self.result.setMinimumWidth(1)
-        words = column(row(self.title, None, self.result), self.caption, spacing=1)
-        words.setContentsMargins(8, 0, 8, 0)
-        self.picture = holder(column(self.board, words, margin=4, spacing=2), "stage")
         self.split = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.split.addWidget(self.picture)
         self.split.setStretchFactor(0, 1)
@@ -173,15 +164,8 @@ class View(QWidget):
         if self.explanation is not None:
             self._show_step()
 
-    @contextmanager
-    def exporting(self, captioned: bool = True) -> Iterator[QWidget]:
-        """The widget to render into a file."""
-        with self.board.as_vectors():
-            yield self.picture if captioned else self.board
-
     def save_picture(self, path: str | Path, captioned: bool = True) -> None:
-        with self.exporting(captioned) as picture:
-            pictures.save_picture(picture, path)
+        self.picture.save(path, captioned)
 
     def _run(self) -> None:
         live, self._stale, self._live = self._live, False, True
@@ -222,25 +206,15 @@ class View(QWidget):
         step = self.decorate(self.player.step)
         if step.counter:
             self.player.counter.setText(f" {step.counter}")
-        self.title.setText(step.title)
-        self.result.setText(f"{self.explanation.headline.name}: {self.explanation.headline.text}")
-        self.caption.setText(step.caption)
-        self._steady_caption()
-        self.board.show_figures(step.figures)
+        self.picture.show_step(step, self.explanation.headline)
         self.readout.show_result(self.explanation, step)
-
-    def _steady_caption(self) -> None:
-        """Room for two lines, so that the figures do not jump when a caption wraps."""
-        self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
 
     def _clear(self) -> None:
         self.explanation = self.shown_request = None
         self.player.clear()
         self.player.hide()
         self.readout.hide()
-        self.board.show_figures([])
-        for words in self.title, self.result, self.caption:
-            words.clear()
+        self.picture.clear()
         self.present(None)
 
     def _fail(self, error: Exception) -> None:

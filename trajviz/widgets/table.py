@@ -14,6 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView
 
 from trajviz.jobs import Jobs
@@ -107,6 +108,8 @@ class Table(QTableView):
         self._kept: pl.Expr | None = None
         self.selected: Ints = np.empty(0, np.int64)
         self._selecting = False
+        self._widths: list[int] = []
+        self._fitted_to = 0
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
@@ -134,12 +137,28 @@ class Table(QTableView):
         self.rows.show_rows(frame, np.arange(len(frame)))
         if not same_columns:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self._widths = []
         some = range(0, len(frame), len(frame) // 12 + 1)
         for column, name in enumerate(frame.columns[:40]):
             texts = [name, *(self.rows.cell_text(row, column) for row in some)]
             width = max(map(self.fontMetrics().horizontalAdvance, texts)) + (16 if column else 32)
-            self.setColumnWidth(column, min(width, 180))
+            self._widths.append(min(width, 180))
+        self._end_on_a_whole_column()
         self._arrange()
+
+    def _end_on_a_whole_column(self) -> None:
+        """Share out the room that the next column would only partly fill."""
+        room = self.width() - 2 * self.frameWidth() - self.verticalScrollBar().sizeHint().width()
+        fitting = int(np.searchsorted(np.cumsum(self._widths), room, "right"))
+        spare = (room - sum(self._widths[:fitting])) // fitting if 1 < fitting < len(self._widths) else 0
+        for column, width in enumerate(self._widths):
+            self.setColumnWidth(column, width + spare * (column < fitting))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.width() != self._fitted_to:
+            self._fitted_to = self.width()
+            self._end_on_a_whole_column()
 
     def shown(self) -> pl.DataFrame:
         """The rows as they are sorted and filtered."""

@@ -19,6 +19,7 @@ import numpy as np
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.measures.batch import Batch
 from trajviz_engine.measures.elsewhere import code_digest
+from trajviz_engine.measures.function import FunctionMeasure
 from trajviz_engine.measures.registry import MEASURES
 
 _UNFINISHED = b"Unfinished trajviz matrix. Tiles done: "
@@ -45,7 +46,9 @@ class Draft:
     def __init__(self, target: Path, batch: Batch) -> None:
         self.target, self.batch = target, batch
         # Nothing tells whether a user's own code is still the same.
-        self.resumable = type(batch.measure) in MEASURES.values()
+        self.resumable = type(batch.measure) in MEASURES.values() and not isinstance(
+            batch.measure, FunctionMeasure
+        )
         name = self._digest() if self.resumable else secrets.token_hex(8)
         self.path = target.with_name(f"{target.name}.{name}.partial")
         header = io.BytesIO()

@@ -65,7 +65,7 @@ class Measure(Parameters):
     def __call__(self, a: TrajectoryLike, b: TrajectoryLike) -> float:
         (first, space), (second, other_space) = embed(a, "A"), embed(b, "B")
         if space is not other_space or space.curved:
-            dims = getattr(a, "dims", first.shape[1]), getattr(b, "dims", second.shape[1])
+            dims = int(getattr(a, "dims", first.shape[1])), int(getattr(b, "dims", second.shape[1]))
             require_comparable(dims, (space.curved, other_space.curved))
         return self.between(first, second, space)
 

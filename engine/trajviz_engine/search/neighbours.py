@@ -18,6 +18,7 @@ from trajviz_engine.core.trajectory import Trajectory, TrajectoryLike, checked_p
 from trajviz_engine.measures.aal import AAL
 from trajviz_engine.measures.base import Measure, Prepared, space_of
 from trajviz_engine.measures.batch import prepared
+from trajviz_engine.measures.function import FunctionMeasure
 from trajviz_engine.measures.registry import MeasureLike, as_measure
 from trajviz_engine.measures.rst import RST
 from trajviz_engine.search.cascade import EVERY_STAGE, Cascade, Pruning, takes_points_as_they_are, theory_of
@@ -159,7 +160,11 @@ class _Search:
     def run(self) -> dict[str, int]:
         total, cascade = len(self._tracks.offsets) - 1, self._cascade
         if cascade is None:
-            self._verify(np.arange(total))
+            own = None
+            if isinstance(self._measure, FunctionMeasure):
+                own = self._measure.trusted_bounds(self._query, self._tracks)
+            for wave in [np.arange(total)] if own is None else self._waves(own, self._k, 2):
+                self._verify(wave)
             return {}
         for groups in self._waves(cascade.group_bounds(), max(4, self._k // 8), 8):
             self._visit(cascade, groups)

@@ -217,7 +217,8 @@ class Plot(QWidget):
         elif figure.axes:
             scenery.paint_grid(painter, view, self.axes["bottom"].ticks()[0], self.axes["left"].ticks()[0])
         for layer in figure.layers:
-            painters.paint(layer, painter, view)
+            if layer.opacity:
+                painters.paint(layer, painter, view)
         if figure.kind == "polar":
             painters.paint(scenery.ring_labels(view), painter, view)
         if figure.scale_bar is not None:

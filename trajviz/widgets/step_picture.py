@@ -1,0 +1,54 @@
+"""A step as it is exported: its figures, over its title, the result and its caption."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from trajviz.widgets import pictures
+from trajviz.widgets.canvas.board import Board
+from trajviz.widgets.controls import column, label, row
+from trajviz_engine.core.figures import Fact, Step
+
+
+class StepPicture(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("stage")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.board = Board()
+        self.title, self.result, self.caption = label(role="title"), label(role="title"), label(wrap=True)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        for line in self.title, self.result:
+            line.setMinimumWidth(1)
+        words = column(row(self.title, None, self.result), self.caption, spacing=1)
+        words.setContentsMargins(8, 0, 8, 0)
+        self.setLayout(column(self.board, words, margin=4, spacing=2))
+
+    def show_step(self, step: Step, headline: Fact) -> None:
+        self.title.setText(step.title)
+        self.result.setText(f"{headline.name}: {headline.text}")
+        self.caption.setText(step.caption)
+        # Room for two lines, so that the figures do not jump when a caption wraps.
+        self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
+        self.board.show_figures(step.figures)
+
+    def clear(self) -> None:
+        self.board.show_figures([])
+        for words in self.title, self.result, self.caption:
+            words.clear()
+
+    def part(self, captioned: bool) -> QWidget:
+        return self if captioned else self.board
+
+    @contextmanager
+    def exporting(self, captioned: bool = True) -> Iterator[QWidget]:
+        """The widget to render into a file."""
+        with self.board.as_vectors():
+            yield self.part(captioned)
+
+    def save(self, path: str | Path, captioned: bool = True) -> None:
+        with self.exporting(captioned) as widget:
+            pictures.save_picture(widget, path)
