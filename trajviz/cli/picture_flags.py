@@ -35,6 +35,7 @@ def check_picture(path: str, arguments: argparse.Namespace) -> None:
 
 def save_step(explanation: "Explanation", index: int, path: str, arguments: argparse.Namespace) -> None:
     from trajviz.app import application
+    from trajviz.widgets.pictures import save_picture
     from trajviz.widgets.step_picture import StepPicture
 
     picture, captioned = StepPicture(), not arguments.no_caption
@@ -44,7 +45,8 @@ def save_step(explanation: "Explanation", index: int, path: str, arguments: argp
     for _ in range(3):  # each round lays out one level of widgets
         application().processEvents()
     try:
-        picture.save(path, captioned)
+        with picture.exporting(captioned) as widget:
+            save_picture(widget, path)
     finally:
         picture.hide()
         picture.deleteLater()

@@ -93,7 +93,7 @@ class Exports:
     def copy_picture(self, view: "View") -> None:
         from trajviz.widgets.pictures import image_of
 
-        with view.picture.exporting(self.captions.isChecked()) as picture:
+        with view.exporting(self.captions.isChecked()) as picture:
             QApplication.clipboard().setImage(image_of(picture, 2))
         self._state.message.emit("The picture is on the clipboard.")
 
@@ -101,9 +101,7 @@ class Exports:
         from trajviz.widgets.animation import record, write_gif
 
         if path := self._ask("Export animation", view.name, {".gif": "GIF animation"}):
-            frames = record(
-                view.player, partial(view.picture.exporting, self.captions.isChecked()), self._window
-            )
+            frames = record(view.player, partial(view.exporting, self.captions.isChecked()), self._window)
             if frames:
                 self._write(path, partial(write_gif, frames, path))
 

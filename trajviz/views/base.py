@@ -1,5 +1,6 @@
 """What every view shares: settings in, a background job, and an explanation on screen."""
 
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
 
 from trajviz.jobs import Jobs, error_text
 from trajviz.state import Section, State, measure_section
-from trajviz.widgets import theme
+from trajviz.widgets import pictures, theme
 from trajviz.widgets.canvas.gestures import Drag, Pointer
 from trajviz.widgets.controls import Chips, Notice, column, holder, row
 from trajviz.widgets.player import Player
@@ -164,8 +165,13 @@ class View(QWidget):
         if self.explanation is not None:
             self._show_step()
 
+    def exporting(self, captioned: bool = True) -> AbstractContextManager[QWidget]:
+        """The widget to render into a file."""
+        return self.picture.exporting(captioned)
+
     def save_picture(self, path: str | Path, captioned: bool = True) -> None:
-        self.picture.save(path, captioned)
+        with self.exporting(captioned) as picture:
+            pictures.save_picture(picture, path)
 
     def _run(self) -> None:
         live, self._stale, self._live = self._live, False, True

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from trajviz.widgets import pictures
 from trajviz.widgets.canvas.board import Board
 from trajviz.widgets.controls import column, label, row
 from trajviz_engine.core.figures import Fact, Step
@@ -48,7 +46,3 @@ class StepPicture(QWidget):
         """The widget to render into a file."""
         with self.board.as_vectors():
             yield self.part(captioned)
-
-    def save(self, path: str | Path, captioned: bool = True) -> None:
-        with self.exporting(captioned) as widget:
-            pictures.save_picture(widget, path)
