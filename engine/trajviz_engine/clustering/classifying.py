@@ -140,11 +140,7 @@ def classified(train: Dataset, measure: Measure, trial: Trial, other: Dataset | 
     known, truth = (_codes(column, classes) for column in columns)
     asked, teaching, groups, protocol = _split(train, other, trial, known)
     asked, teaching = asked & (truth >= 0), teaching & (known >= 0)
-    if (
-        not asked.any()
-        or not teaching.any()
-        or (groups and len(np.unique(groups[1][teaching])) < 2 and not other)
-    ):
+    if not asked.any() or not teaching.any():
         raise InputError(f"With “{protocol}”, no labelled trajectory is left to test or to learn from.")
     tested = np.sort(np.random.default_rng(trial.seed).permutation(np.flatnonzero(asked))[: trial.tests])
     teachers = np.flatnonzero(teaching)
