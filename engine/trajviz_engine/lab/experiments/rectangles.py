@@ -74,7 +74,8 @@ class Rectangles(Experiment):
                 cell=(1, 0, 1, 3),
             ),
         ]
-        formula = f"mismatch = ‖A′ − R·B′‖ / ‖A′‖\nz-score: {text.percent(z_score)}\nmean radius: {text.percent(radius)}"
+        formula = "mismatch = ‖A′ − R·B′‖ / ‖A′‖\n"
+        formula += f"z-score: {text.percent(z_score)}\nmean radius: {text.percent(radius)}"
         steps = [Step("Scalings", claim.caption, figures, formula)]
         return concluded(
             z_score,

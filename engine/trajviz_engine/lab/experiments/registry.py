@@ -1,11 +1,29 @@
 """The experiments by key."""
 
 from trajviz_engine.core.figures import Explanation
+from trajviz_engine.lab.experiments.alignment import Alignment
 from trajviz_engine.lab.experiments.base import Experiment
+from trajviz_engine.lab.experiments.deletion import Deletion
+from trajviz_engine.lab.experiments.destinations import MidQuery, Orders, Sighting, Strategies, UnderWay
+from trajviz_engine.lab.experiments.growth import Scalability, Stability
+from trajviz_engine.lab.experiments.isomap import Isomap
+from trajviz_engine.lab.experiments.layouts import Layouts
+from trajviz_engine.lab.experiments.noise import Noise
+from trajviz_engine.lab.experiments.pruning import Pruning
 from trajviz_engine.lab.experiments.rectangles import Rectangles
+from trajviz_engine.lab.experiments.rotation import Rotation
 from trajviz_engine.samples.catalogue import sample
 
-EXPERIMENTS: dict[str, type[Experiment]] = {kind.key: kind for kind in (Rectangles,)}
+EXPERIMENTS: dict[str, type[Experiment]] = {
+    kind.key: kind
+    for kind in (
+        *(Rotation, Isomap, Pruning),
+        *(Rectangles, Alignment, Noise),
+        *(Deletion, Layouts),
+        *(Orders, Sighting, UnderWay, MidQuery, Strategies),
+        *(Stability, Scalability),
+    )
+}
 
 
 def run_on_sample(experiment: Experiment) -> Explanation:
