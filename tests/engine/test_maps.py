@@ -74,7 +74,7 @@ def test_threads_and_pieces_lose_no_segment():
 
 
 def test_bundles_leave_lone_lines_exact_and_keep_the_ink_of_crowds():
-    lone = Lines.of(tv.Dataset.from_arrays(walks()))
+    lone = Lines.of(tv.Dataset.from_arrays([track[:2] for track in walks(60)]))
     bundles = sorted_segments(lone.points, lone.joined, np.array([-10.0, -10]), 1 / 1024)
     assert np.allclose(rasterise(lone, WINDOW, bundles=bundles), rasterise(lone, WINDOW), atol=1e-2)
 

@@ -165,7 +165,8 @@ def hover_layers(scene: Scene, index: int, window: Window, position: Floats) -> 
     towards = np.sign(np.reshape(window.box, (2, 2)).mean(axis=0) - window.seen(position))
     offset = (towards[0] * (len(name) * 3.0 + 12), 20.0 if towards[1] > 0 else -24.0)
     return [
-        Path(flat, width=1.8, arrows=track.dims > 1, fit=False),
+        Path(flat, width=5.0, colour="paper", fit=False),
+        Path(flat, width=2.0, arrows=track.dims > 1, colour="accent", fit=False),
         Labels(position[None], [name], offset, badge=True, fit=False),
     ]
 

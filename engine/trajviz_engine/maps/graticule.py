@@ -11,8 +11,6 @@ from trajviz_engine.geometry.earth import Frame
 from trajviz_engine.maps.projection import WorldFrame, is_on_map
 from trajviz_engine.maps.raster import Window
 
-_SAMPLES = 121
-
 
 def _round_degrees(low: float, high: float) -> tuple[Floats, int]:
     """About five round values that reach a little past the range, and the decimals that tell them apart."""
@@ -44,15 +42,16 @@ def graticule(frame: Frame, window: Window) -> tuple[list[Layer], list[Layer]]:
     lons, lon_decimals = _round_degrees(centre + east.min(), centre + east.max())
     lats, lat_decimals = _round_degrees(seen[:, 1].min(), seen[:, 1].max())
     west_edge, east_edge = max(lons[0], centre - 180), min(lons[-1], centre + 180 - 1e-6)
-    along_lon = np.linspace(west_edge, east_edge, _SAMPLES)
-    along_lat = np.linspace(min(lats[-1], 90), max(lats[0], -90), _SAMPLES)
+    samples = int(np.clip(east_edge - west_edge, 9, 73))
+    along_lon = np.linspace(west_edge, east_edge, samples)
+    along_lat = np.linspace(min(lats[-1], 90), max(lats[0], -90), samples)
     lines = [
-        (np.full(_SAMPLES, lon), along_lat, _name((lon + 180) % 360 - 180, lon_decimals, "EW"))
+        (np.full(samples, lon), along_lat, _name((lon + 180) % 360 - 180, lon_decimals, "EW"))
         for lon in np.unique(lons.clip(west_edge, east_edge))
     ]
     meridians = len(lines)
     lines += [
-        (along_lon, np.full(_SAMPLES, lat), _name(lat, lat_decimals, "NS")) for lat in lats[abs(lats) <= 90]
+        (along_lon, np.full(samples, lat), _name(lat, lat_decimals, "NS")) for lat in lats[abs(lats) <= 90]
     ]
     inner = np.add(
         window.box, np.array([0.04, 0.1, -0.04, -0.018]) * np.tile([right - left, top - bottom], 2)
@@ -64,7 +63,7 @@ def graticule(frame: Frame, window: Window) -> tuple[list[Layer], list[Layer]]:
             flat[~is_on_map(frame, flat)] = np.nan
         paths += [flat, np.full((1, 2), np.nan)]
         fine = np.column_stack(
-            [np.interp(np.arange(0, _SAMPLES - 1, 0.05), range(_SAMPLES), axis) for axis in flat.T]
+            [np.interp(np.arange(0, samples - 1, samples / 1500), range(samples), axis) for axis in flat.T]
         )
         # The names of parallels keep clear of those of meridians along the top.
         high = inner[2:] - (0, 0.04 * (top - bottom) * (number >= meridians))

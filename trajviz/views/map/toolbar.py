@@ -9,7 +9,7 @@ from trajviz_engine.maps.colouring import attributes, colour_choices
 from trajviz_engine.maps.scene import Look
 
 TOOLS = {
-    "Pick": "Click picks A, right-click or Shift-click picks B. Drag a point of A or B to move it (P)",
+    "Pick": "Click picks A, right-click or Shift-click picks B. Drag a point of A or B to move it (V)",
     "Lasso": "Draw round the tracks to select (L)",
     "Draw A": "Draw a stroke by hand as A (A)",
     "Draw B": "Draw a stroke by hand as B (B)",

@@ -83,7 +83,7 @@ class MapView(View):
         self.tool_chips, self.colours = Chips(), ColourChooser()
         self.tool_chips.chosen.connect(lambda index: self.use_tool(list(TOOLS)[index]))
         self.colours.currentIndexChanged.connect(lambda: self.state.set(LOOK, **self.colours.choice))
-        for key, tool in zip("PLAB", TOOLS):
+        for key, tool in zip("VLAB", TOOLS):
             QShortcut(QKeySequence(key), self).activated.connect(partial(self.use_tool, tool))
         QShortcut(QKeySequence("Z"), self).activated.connect(self.zoom_to_pair)
         self.use_tool("Pick")
