@@ -166,7 +166,8 @@ class Timeline:
         after = np.minimum(low + 1, last)
         pause = times[after] - times[low]
         share = np.divide(moment - times[low], pause, out=np.zeros(len(low)), where=pause > 0)
-        return low + np.clip(share, 0, 1) * self.scene.lines.joined[after]
+        positions: Floats = low + np.clip(share, 0, 1) * self.scene.lines.joined[after]
+        return positions
 
     def points(self, positions: Floats) -> Floats:
         points, rows = self.scene.lines.points, positions.astype(np.int64)
