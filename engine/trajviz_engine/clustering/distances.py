@@ -14,6 +14,7 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.measures.base import Measure
 from trajviz_engine.measures.batch import pairwise, prepared
+from trajviz_engine.measures.elastic import Elastic
 
 MOST_IN_MATRIX = 5_000
 GLANCE = 1e9
@@ -58,8 +59,10 @@ def pair_effort(data: Dataset, measure: Measure) -> float:
 
 
 def _pair_effort(data: Dataset, measure: Measure) -> float:
-    typical = float(prepared(data.derived(_some), measure).counts.mean())
-    return measure.effort(typical, typical)
+    counts = prepared(data.derived(_some), measure).counts
+    # Tracks that are swept side by side all take as long as the longest, so uneven lengths cost more.
+    swept = np.average(counts, weights=counts if isinstance(measure, Elastic) else None)
+    return measure.effort(float(counts.mean()), float(swept))
 
 
 def _some(data: Dataset) -> Dataset:

@@ -73,11 +73,14 @@ class Clustering:
 
     @property
     def notes(self) -> list[str]:
+        notes, asked = list(self.matrix.notes), self.grouping.clusters or 0
+        if self.grouping.method != "density" and len(self.medoids) < asked:
+            notes.append(f"There are not {asked} groups that are distinct and large enough.")
         if len(self.matrix) == len(self.data):
-            return self.matrix.notes
+            return notes
         rest = "are not assigned yet" if UNASSIGNED in self.labels else "went to the nearest medoid"
         sample = f"The clusters are those of a random {len(self.matrix):,} of {len(self.data):,} trajectories"
-        return [f"{sample}; the others {rest}.", *self.matrix.notes]
+        return [f"{sample}; the others {rest}.", *notes]
 
     def table(self) -> pl.DataFrame:
         """A row for each track."""

@@ -36,7 +36,7 @@ class Grouping(Parameters):
     )
     min_size: int | None = parameter(
         None,
-        "The members of a smaller group are outliers. Left open, it is 2 % of the matrix.",
+        "The members of a smaller group are outliers. Left open, it follows the size of the matrix.",
         label="Smallest cluster",
         low=1,
         slider=(1, 50),
@@ -63,8 +63,10 @@ class Grouping(Parameters):
     def settled(self, count: int, labels: int) -> "Grouping":
         """With what is open chosen for a matrix of `count` rows, from data with so many labels."""
         usual = min(labels, 500) if 1 < labels <= count // 2 else min(_USUAL_CLUSTERS, (count + 1) // 2)
-        size = self.min_size or max(count // 50, 3 if self.method == "density" else 1)
-        return self.replace(clusters=self.clusters or usual, min_size=size)
+        clusters = self.clusters or usual
+        mean = count // clusters
+        size = max(count // 50, 3) if self.method == "density" else max(mean // 12, min(mean // 4, 3), 1)
+        return self.replace(clusters=clusters, min_size=self.min_size or size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +120,7 @@ def partition(values: Floats, grouping: Grouping, tree: Floats) -> Partition:
 
 
 def _cut(tree: Floats, clusters: int, min_size: int) -> tuple[Ints, float]:
-    """The highest cut that leaves so many groups of `min_size` or more, or as many as any cut does."""
+    """The highest cut that leaves so many groups of `min_size` or more, or else as many as any cut does."""
     count = len(tree) + 1
     children = tree[:, :2].astype(np.int64)
     large = np.r_[np.ones(count), tree[:, 3]] >= min_size

@@ -180,8 +180,8 @@ def _by_label(found: Classification, formula: str) -> Step:
     shares, y = 100 * right[labels] / totals[labels], -1.0 - np.arange(len(labels))
     layers = [
         Polygons(boxes(0, y - 0.38, shares, y + 0.38), 0.8, 0.0, colour=0),
-        Labels(np.c_[shares, y], [f"{right[i]:,} / {totals[i]:,}" for i in labels], (32, 0), 10),
         Path(np.c_[[100 * found.accuracy] * 2, [-0.4, y[-1] - 0.6]], 1.2, True, name="all labels"),
+        Labels(np.c_[shares, y], [f"{right[i]:,} / {totals[i]:,}" for i in labels], (32, 0), 10),
     ]
     title = "Each label" if len(labels) == np.count_nonzero(totals) else f"The {len(labels)} hardest labels"
     ticks = _ticks([found.classes[label] for label in labels], False)

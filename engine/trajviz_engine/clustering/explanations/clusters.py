@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -45,6 +46,7 @@ CARDS = "cards"
 _LEFT, _RIGHT = (0, 0, 1, 1), (0, 1, 1, 1)
 _MOST_CARDS, _OUTLIER_CARDS = 30, 12
 _MOST_SWEPT_ROWS = 1_000
+_FETCH = 600  # nanoseconds to line a track up, which a single medoid shares with no other row
 _SUMMING = "dtw", "erp", "edr", "euclidean"
 
 
@@ -64,7 +66,7 @@ def scene_of(
     """The tracks outside the sample are assigned only if that is quick."""
     require_two(data)
     result = clustered(data, measure, grouping, sampling, assign=False)
-    if len(data) * len(result.medoids) * pair_effort(data, measure) <= GLANCE:
+    if len(data) * len(result.medoids) * (pair_effort(data, measure) + _FETCH) <= GLANCE:
         result = clustered(data, measure, grouping, sampling)
     return Scene(result, measure, np.asarray(selection, np.int64), pair)
 
@@ -87,7 +89,7 @@ def explain_clusters(
     if len(result.medoids) and len(result.outliers):
         steps.append(_outliers(scene))
     if len(result.medoids) > 1:
-        steps.append(_quality(scene, sampling))
+        steps.append(_quality(scene, grouping, sampling))
     help = "From −1 to 1: how much nearer a track is to its own cluster than to the next."
     facts = [Fact("Silhouette", text.number(result.silhouette, 2), help=help)]
     if result.purity is not None:
@@ -96,7 +98,7 @@ def explain_clusters(
     notes = list(result.notes)
     if measure.key in _SUMMING and np.divide(*np.quantile(data.counts, [0.9, 0.1])) > 4:
         notes.append(
-            f"{measure.title} grows with the number of points. To group by route alone, try Hausdorff."
+            f"{measure.title} grows with the number of points. For routes, try Hausdorff and density."
         )
     chosen = {"sample": len(result.matrix), **result.grouping.values()}
     headline, tables = Fact("Found", summary(result)), {"Clusters": result.table()}
@@ -143,8 +145,15 @@ def _clusters(scene: Scene, tree: Floats) -> Step:
         caption += " A purple block on the diagonal is a tight cluster."
     else:
         caption += " Lower the smallest cluster." if grouping.reach is None else " Raise the reach."
-    figures = [with_clusters(figure, parts.labels[order]), scene.cluster_map(_RIGHT)]
-    return Step("Clusters", caption, figures, formula)
+    piled = len(result.medoids) and keeper(scene.data).derived(_lie_on_each_other)
+    beside = replace(_medoid_cards(scene), cell=_RIGHT) if piled else scene.cluster_map(_RIGHT)
+    return Step("Clusters", caption, [with_clusters(figure, parts.labels[order]), beside], formula)
+
+
+def _lie_on_each_other(data: Dataset) -> bool:
+    """As gestures do, whose map is a tangle."""
+    centres = np.add.reduceat(data.points, data.offsets[:-1]) / data.counts[:, None]
+    return not data.geographic and bool(np.linalg.norm(centres.std(axis=0)) < 0.4 * data.scale)
 
 
 def _card_tip(scene: Scene, track: int, _: int) -> str:
@@ -178,22 +187,27 @@ def _cards(scene: Scene, title: str, tracks: Ints, heads: Sequence[str]) -> Figu
     return Figure(title, layers, axes=False, key=CARDS, cell=_LEFT)
 
 
-def _medoids(scene: Scene) -> Step:
+def _medoid_cards(scene: Scene) -> Figure:
     result = scene.result
     tracks = result.medoids[:_MOST_CARDS]
     heads = [f"{label + 1}  ({size:,})" for label, size in enumerate(result.sizes)]
     title = (
-        "Cluster (size), each at its own scale"
+        "Medoids (size), each at its own scale"
         if len(tracks) == len(heads)
         else f"First {len(tracks)} (size)"
     )
+    return _cards(scene, title, tracks, heads)
+
+
+def _medoids(scene: Scene) -> Step:
+    result = scene.result
     caption = (
         "A medoid is the member with the least summed distance to the others: a real trajectory that stands "
         "for its cluster. Click a card to select the cluster."
     )
     mean = scene.distance(float(result.distances[result.labels >= 0].mean()))
     formula = f"medoid = argmin Σ d(m, x)\nmean d(member, medoid) = {mean}"
-    return Step("Medoids", caption, [_cards(scene, title, tracks, heads), scene.cluster_map(_RIGHT)], formula)
+    return Step("Medoids", caption, [_medoid_cards(scene), scene.cluster_map(_RIGHT)], formula)
 
 
 def _outliers(scene: Scene) -> Step:
@@ -205,10 +219,7 @@ def _outliers(scene: Scene) -> Step:
         *scene.tracks(result.outliers, "bad"),
     ]
     layers += [legend("in clusters", "faint", scene.data.dims), legend("outliers", "bad", scene.data.dims)]
-    ends = np.array([scene.line(track)[-1] for track in worst])
-    layers.append(
-        Labels(ends, [str(rank + 1) for rank in range(len(worst))], badge=True, colour="bad", fit=False)
-    )
+    layers += scene.badges([scene.line(track) for track in worst], ["bad"] * len(worst))
     reasons = []
     if grouping.method == "density":
         reasons.append("outside every crowded region")
@@ -237,12 +248,12 @@ def _sweep(data: Dataset, measure: Measure, sampling: Sampling, grouping: Groupi
     scores = {}
     for count in np.unique(np.linspace(2, most, 15).round()):
         report(count / most, "Silhouettes")
-        parts = partition(values, grouping.replace(clusters=count), tree)
+        parts = partition(values, grouping.replace(clusters=count).settled(len(values), 0), tree)
         scores[len(parts.medoids)] = mean_silhouette(values, parts.labels)
     return np.array(sorted(scores.items()))
 
 
-def _quality(scene: Scene, sampling: Sampling) -> Step:
+def _quality(scene: Scene, grouping: Grouping, sampling: Sampling) -> Step:
     result = scene.result
     labels, count, mean = result.partition.labels, len(result.medoids), result.silhouette
     scores = silhouettes(result.matrix.values, labels)
@@ -267,7 +278,7 @@ def _quality(scene: Scene, sampling: Sampling) -> Step:
     caption = "Near 1 a trajectory is well inside its cluster, and below 0 it is nearer to another."
     if result.grouping.method != "density" and len(labels) <= _MOST_SWEPT_ROWS:
         most = min(MOST_CATEGORIES * math.ceil(count / MOST_CATEGORIES), len(labels), 500)
-        grouping = result.grouping.replace(clusters=None)
+        grouping = grouping.replace(clusters=None)
         curve = keeper(scene.data).derived(_sweep, scene.measure, sampling, grouping, most, keep=4)
         curve = np.array(sorted((dict(curve[np.isfinite(curve[:, 1])].tolist()) | {count: mean}).items()))
 

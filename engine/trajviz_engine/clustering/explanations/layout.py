@@ -58,7 +58,7 @@ def explain_embedding(
     groups, points, bulk = _groups(scene, colour), found.points, _bulk(found.points)
     extent = np.array([points[bulk].min(axis=0), points[bulk].max(axis=0)])
     size = picture.marker / 100 * (float((np.ptp(extent, axis=0) / (1.5, 1)).max()) or 1.0)
-    dots = [Dots(points[rows], 4.5, name=title, colour=tint, opacity=0.55) for title, tint, rows in groups]
+    dots = [Dots(points[rows], 5, name=title, colour=tint, opacity=0.75) for title, tint, rows in groups]
 
     def plane(layers: Sequence[Layer], columns: int = 1) -> Figure:
         layers = [*layers, *scene.marks(points), *scene.targets(points, positions)]
@@ -91,7 +91,9 @@ def explain_embedding(
         notes.insert(0, f"A random {len(positions):,} of {len(data):,} trajectories are shown.")
     if picture.method == "isomap":
         edges = found.edges[:: len(found.edges) // _MOST_EDGES + 1]
-        links = Links(points[edges[:, 0]], points[edges[:, 1]], name="neighbours", colour="faint")
+        links = Links(
+            points[edges[:, 0]], points[edges[:, 1]], name="neighbours", colour="faint", opacity=0.55
+        )
         caption = (
             f"Each trajectory is joined to its {min(picture.neighbours, len(points) - 1)} nearest. The distance "
             "between two is then the length of the shortest path along these links."

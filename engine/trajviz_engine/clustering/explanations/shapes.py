@@ -15,7 +15,7 @@ from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Colour, Dots, Figure, Labels, Layer, Path, origins
 from trajviz_engine.core.pair_figures import drawable
-from trajviz_engine.maps.backdrop import MOST_VECTOR_POINTS, backdrop, broken_path
+from trajviz_engine.maps.backdrop import MOST_VECTOR_POINTS, backdrop, broken_path, track_layers
 from trajviz_engine.maps.colouring import MOST_CATEGORIES
 from trajviz_engine.maps.projection import map_box, map_figure, map_points
 from trajviz_engine.maps.raster import Lines
@@ -122,9 +122,28 @@ class Scene:
         rows = data.offsets[tracks, None] + ((data.counts[tracks, None] - 1) * shares).astype(int)
         return self.targets(map_points(data)[rows.ravel()], np.repeat(tracks, len(shares)))
 
+    def badges(self, lines: Sequence[Floats], colours: Sequence[Colour]) -> list[Layer]:
+        """Numbers from 1 on some lines, each as near its middle as the earlier ones allow."""
+        box, layers = map_box(keeper(self.data)), list[Layer]()
+        room, taken = float(np.ptp(box, axis=0).max()) / 16, np.empty((0, box.shape[1]))
+        for number, (line, colour) in enumerate(zip(lines, colours), 1):
+            places = line[np.argsort(np.abs(np.arange(len(line)) - len(line) // 2))]
+            places = places[np.isfinite(places[:, 0])]
+            clear = np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1, initial=room)
+            if clear.max() >= room / 2:
+                taken = np.vstack([taken, places[clear.argmax()]])
+                layers.append(
+                    Labels(taken[-1:], [str(number)], size=10, badge=True, colour=colour, fit=False)
+                )
+        return layers
+
     def map_of(self, title: str, layers: Sequence[Layer], cell: tuple[int, int, int, int]) -> Figure:
-        chosen = self.tracks(self.selection, "ink")
+        chosen: list[Layer] = []
         if len(self.selection):
+            if self.data.counts[self.selection].sum() <= 2 * MOST_VECTOR_POINTS:
+                chosen = track_layers(Lines.of(keeper(self.data)), self.selection, "ink", 1.5)
+            else:
+                chosen = self.tracks(self.selection, "ink")
             chosen.append(legend(f"{len(self.selection):,} selected", "ink", self.data.dims))
         everything = [*layers, *chosen, *self.map_targets]
         axes = {"axes": False} if self.data.geographic else {}
@@ -140,9 +159,7 @@ class Scene:
         lines = [self.line(medoid) for medoid in medoids[: 2 * MOST_CATEGORIES]]
         for label, line in enumerate(lines):
             layers.append(Path(line, 2.2, colour=colour_of(label), fit=False))
-        for label, line in enumerate(lines):
-            middle = line[len(line) // 2][None]
-            layers.append(Labels(middle, [str(label + 1)], badge=True, colour=colour_of(label), fit=False))
+        layers += self.badges(lines, [colour_of(label) for label in range(len(lines))])
         if len(self.result.outliers):
             layers.append(legend("outliers", "faint", self.data.dims))
         return self.map_of("Clusters, medoids in bold", layers, cell)
