@@ -63,6 +63,19 @@ def angles_then_dtw(tracks: list[np.ndarray]) -> np.ndarray:
     return dtw.distance_matrix_fast(angles, window=14, compact=True, inner_dist="euclidean")
 
 
+def bracketed(frechet: np.ndarray, tracks: list[np.ndarray]) -> bool:
+    """The discrete Fréchet distance lies above the true one, by at most the longest step."""
+    fine = [evenly_by_index(track, 20) for track in tracks[:12]]
+    excess = tv.pairwise(fine, "discrete_frechet") - frechet[:12, :12]
+    steps = np.array([np.linalg.norm(np.diff(track, axis=0), axis=1).max() for track in fine])
+    return bool(((excess > -1e-6) & (excess <= np.maximum.outer(steps, steps) + 1e-6)).all())
+
+
+def evenly_by_index(points: np.ndarray, pieces: int) -> np.ndarray:
+    at = np.arange((len(points) - 1) * pieces + 1) / pieces
+    return np.column_stack([np.interp(at, np.arange(len(points)), axis) for axis in points.T])
+
+
 def all_pairs(report: Report, label: str, tracks: list[np.ndarray], eps: float, share: float) -> None:
     """Every row of the table on one set of tracks, at `share` of the row's target."""
 
@@ -95,7 +108,9 @@ def all_pairs(report: Report, label: str, tracks: list[np.ndarray], eps: float, 
     for key, parameters, metric, target, checked in rows:
         race(key, ours(tracks, key, **parameters), RS, partial(rs.pdist, tracks, metric), target, checked)
     few = tracks[: max(12, int(len(tracks) * 2000 / sum(map(len, tracks))))]
-    race("frechet", ours(few, "frechet"), RS, partial(rs.pdist, few, rs.Metric.frechet()), 2)
+    # The peer is wrong on about a third of pairs, so ours is held to the discrete form on finer tracks.
+    theirs, name = partial(rs.pdist, few, rs.Metric.frechet()), f"frechet, {label}"
+    report.race(name, ours(few, "frechet"), RS, theirs, 2 * share, lambda mine, _: bracketed(mine, few))
 
 
 def single_pairs(report: Report) -> None:

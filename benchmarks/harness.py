@@ -98,9 +98,12 @@ class Report:
         """One row with no peer; `limit` is in seconds."""
         if self.wants(name):
             work()
-            taken = best_time(work, 1.0)[0]
-            verdict = self._verdict(name, seconds(limit), taken <= limit) if limit else ""
-            print(f"| {name} | {seconds(taken)} | | | | {verdict} | |", flush=True)
+            self.figure(name, best_time(work, 1.0)[0], limit)
+
+    def figure(self, name: str, taken: float, limit: float | None = None) -> None:
+        """One row for a time that the suite took itself."""
+        verdict = self._verdict(name, seconds(limit), taken <= limit) if limit else ""
+        print(f"| {name} | {seconds(taken)} | | | | {verdict} | |", flush=True)
 
     def _verdict(self, name: str, target: str, met: bool) -> str:
         if not met:

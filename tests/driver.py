@@ -45,6 +45,9 @@ class Driver:
         return self.view
 
     def keys(self, *sequences):
+        if QApplication.activeWindow() is None:  # a window manager would do this when a dialog closes
+            self.window.activateWindow()
+            self.settle()
         for sequence in sequences:
             QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(sequence))
             self.settle()

@@ -25,6 +25,7 @@ The wheel zooms. Double-click or F shows everything.
 
 ← and → go through the steps, and Space plays them.
 , and . move by one frame. Esc cancels the running job.
+On the map, V picks, L lassoes, A and B draw, and Z zooms to the pair.
 
 F5 starts or ends a presentation, and P shows or hides the parameters.
 Page Up and Page Down turn a lesson; so do ← and → in a presentation."""

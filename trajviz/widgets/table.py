@@ -29,6 +29,7 @@ Formats = Mapping[str, Callable[[Any], str]]
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _MOST_RANGES = 2000
+_WORTH_SHOWING = 70  # pixels of a column that does not fit
 
 
 class FrameModel(QAbstractTableModel):
@@ -147,10 +148,11 @@ class Table(QTableView):
         self._arrange()
 
     def _end_on_a_whole_column(self) -> None:
-        """Share out the room that the next column would only partly fill."""
+        """Share out the room that would hold only a sliver of the next column."""
         room = self.width() - 2 * self.frameWidth() - self.verticalScrollBar().sizeHint().width()
         fitting = int(np.searchsorted(np.cumsum(self._widths), room, "right"))
-        spare = (room - sum(self._widths[:fitting])) // fitting if 1 < fitting < len(self._widths) else 0
+        sliver = room - sum(self._widths[:fitting])
+        spare = sliver // fitting if 1 < fitting < len(self._widths) and sliver < _WORTH_SHOWING else 0
         for column, width in enumerate(self._widths):
             self.setColumnWidth(column, width + spare * (column < fitting))
 
