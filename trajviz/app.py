@@ -1,13 +1,16 @@
 """Starts Qt and the window."""
 
+import atexit
 import importlib
 import inspect
+import os
 import signal
+import subprocess
 import sys
 from typing import Any
 
 from PySide6 import QtNetwork, QtSvg
-from PySide6.QtCore import QEventLoop, QSettings, qInstallMessageHandler
+from PySide6.QtCore import QEventLoop, QSettings, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from trajviz.jobs import GuiThreadCollector
@@ -51,6 +54,7 @@ def run(source: Any = None, **options: Any) -> int:
         theme.apply(str(saved))
     window = Window()
     window.show()
+    window.state.opened.connect(_warm_up, Qt.ConnectionType.SingleShotConnection)
     window.files.start(source, options)
     interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
     try:
@@ -58,6 +62,18 @@ def run(source: Any = None, **options: Any) -> int:
     finally:
         signal.signal(signal.SIGINT, interrupt)
         window.deleteLater()
+
+
+def _warm_up() -> None:
+    """Compile the other views' kernels in a process that ends with this one at the latest."""
+    from trajviz_engine.compiled import cache_folder
+
+    if (cache_folder() / "warmed").exists():
+        return
+    quiet = subprocess.DEVNULL
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "TRAJVIZ_THREADS": "1"}
+    command = [sys.executable, "-P", "-m", "trajviz.warm_up"]
+    atexit.register(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment).kill)
 
 
 def settle(window: Window) -> None:

@@ -1,4 +1,5 @@
 from .clustering.classifying import classify as classify
+from .clustering.embedding import embed as embed
 from .clustering.grouping import cluster as cluster
 from .core.dataset import Dataset as Dataset
 from .core.errors import Cancelled as Cancelled

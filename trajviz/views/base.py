@@ -93,6 +93,7 @@ class View(QWidget):
         halves.setSizes([1000, _SIDEBAR_WIDTH])
         self.setLayout(row(halves))
         self.player.hide()
+        self.readout.hide()
 
     # What a subclass defines
 

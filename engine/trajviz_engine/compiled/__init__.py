@@ -47,6 +47,12 @@ def _source_digest(package: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def cache_folder(package: str = "") -> Path:
+    """Where a package's compiled code is kept. With no package, a folder that any such change renames."""
+    root = os.environ.get("TRAJVIZ_KERNEL_CACHE") or platformdirs.user_cache_path("trajviz") / "kernels"
+    return Path(root, f"{package or 'all'}-{_source_digest(package)}")
+
+
 class _FilePerSignature(IndexDataCacheFile):  # type: ignore[misc]
     """Names cache files by signature. Numba numbers them, and two processes can then swap their code."""
 
@@ -62,10 +68,8 @@ class _FilePerSignature(IndexDataCacheFile):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile an engine function on first use, release the GIL in it, and keep it on disk."""
-    package = function.__module__.split(".")[1]
-    root = os.environ.get("TRAJVIZ_KERNEL_CACHE") or platformdirs.user_cache_path("trajviz") / "kernels"
     previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(root, f"{package}-{_source_digest(package)}"))
+    numba.config.CACHE_DIR = str(cache_folder(function.__module__.split(".")[1]))
     try:
         compiled = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     finally:

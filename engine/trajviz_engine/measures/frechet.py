@@ -103,7 +103,7 @@ def shortest_leash(space: Space, a: Floats, b: Floats, cutoff: float) -> float:
         return discrete
     low = max(low, _largest(squared_gaps(space, a, b)), _largest(squared_gaps(space, b, a)))
     segments, nothing = (segments_of(space, a), segments_of(space, b)), np.empty((0, 0, 2))
-    floor = high * PRECISION**2
+    floor = max(high * PRECISION**2, 1e-300)  # among denormals, halving makes no headway
     if high <= low * (1 + PRECISION) or walkable(space, a, b, segments, low * (1 + PRECISION), nothing):
         return math.sqrt(low)
     while high - low > max(high * PRECISION, floor):
