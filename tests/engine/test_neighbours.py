@@ -75,7 +75,7 @@ def test_pruned_search_equals_brute_force(kind):
     measures = [
         tv.measure_for(data, key, **parameters)
         for key, parameters in VARIANTS
-        if key not in {"series": ("aal", "rst", "td"), "tiny": ("frechet",)}.get(kind, ())
+        if kind != "series" or key not in ("aal", "rst", "td")
     ]
     tracks = list(data)
     for measure in *measures, SubsequenceDTW(), SubsequenceDTW(cost="squared"):

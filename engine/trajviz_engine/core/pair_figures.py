@@ -8,7 +8,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import Figure, Layer, Path, origins, series
-from trajviz_engine.core.trajectory import Pair
+from trajviz_engine.core.trajectory import Pair, Trajectory
 
 Side: TypeAlias = Literal["a", "b"]
 
@@ -45,9 +45,10 @@ def pair_figure(
     pair: Pair, title: str, under: Sequence[Layer] = (), over: Sequence[Layer] = (), **options: Any
 ) -> Figure:
     """A and B as they are, with points that can be dragged, between two sets of further layers."""
+    sides: list[tuple[Side, Floats, Trajectory]] = [("a", pair.flat_a, pair.a), ("b", pair.flat_b, pair.b)]
     tracks = [
         track_path(side, flat, name=f"{side.upper()}  {track.id}".strip(), key=side, dots=len(flat) <= 150)
-        for side, flat, track in (("a", pair.flat_a, pair.a), ("b", pair.flat_b, pair.b))
+        for side, flat, track in sides
     ]
     layers = [*under, *tracks, *over]
     if pair.a.dims == 1:

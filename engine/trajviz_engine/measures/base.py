@@ -17,6 +17,7 @@ from trajviz_engine.core.trajectory import (
     Pair,
     Trajectory,
     TrajectoryLike,
+    as_trajectory,
     checked_points,
     require_comparable,
 )
@@ -65,8 +66,9 @@ class Measure(Parameters):
     def __call__(self, a: TrajectoryLike, b: TrajectoryLike) -> float:
         (first, space), (second, other_space) = embed(a, "A"), embed(b, "B")
         if space is not other_space or space.curved:
-            dims = int(getattr(a, "dims", first.shape[1])), int(getattr(b, "dims", second.shape[1]))
-            require_comparable(dims, (space.curved, other_space.curved))
+            require_comparable(
+                (as_trajectory(a).dims, as_trajectory(b).dims), (space.curved, other_space.curved)
+            )
         return self.between(first, second, space)
 
     def between(self, a: Floats, b: Floats, space: Space) -> float:

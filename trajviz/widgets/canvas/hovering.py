@@ -74,7 +74,7 @@ def _distances(layer: Layer, view: Viewport, pointer: Floats) -> Floats:
     steps, offsets = view.pixels(layer.ends) - starts, pointer - starts
     shares = np.clip((steps * offsets).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-9), 0, 1)
     misses = offsets - steps * shares[:, None]
-    return np.asarray(np.hypot(*misses.T)) + 4.0  # a point at a link's end wins over the link
+    return np.asarray(np.hypot(*misses.T) + 4)  # a point at a link's end wins over the link
 
 
 def _area_at(layer: Matrix | Polygons, view: Viewport, x: float, y: float) -> int | None:
