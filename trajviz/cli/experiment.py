@@ -52,7 +52,8 @@ def add_arguments(parser: CommandParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.name is None:
-        return _list(arguments)
+        _list(arguments)
+        return
     kind = EXPERIMENTS[arguments.name]
     given = given_values(arguments, kind)
     kind.from_values(given)  # refused before a large file is read
@@ -76,12 +77,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output:
         write_table(shown, arguments.output)
     if arguments.plot:
-        save_step(
-            result,
-            result.opening if arguments.figure is None else arguments.figure - 1,
-            arguments.plot,
-            arguments,
-        )
+        index = result.opening if arguments.figure is None else arguments.figure - 1
+        if not 0 <= index < len(result.steps):
+            raise InputError(f"--figure must be from 1 to {len(result.steps)} for this experiment.")
+        save_step(result, index, arguments.plot, arguments)
 
 
 def _list(arguments: argparse.Namespace) -> None:

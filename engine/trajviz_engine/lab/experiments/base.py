@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from trajviz_engine.core.dataset import Dataset
@@ -38,7 +39,7 @@ class Claim(NamedTuple):
     topic: str
     paper: str
     here: str
-    holds: bool
+    holds: bool | np.bool_
 
     @property
     def verdict(self) -> str:

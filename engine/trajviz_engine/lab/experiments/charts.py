@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,6 @@ def line_chart(
     columns: tuple[str, str],
     by: str = "",
     *,
-    named: bool = True,
     logarithmic: bool = False,
     spread: tuple[str, str] | None = None,
     over: Sequence[Layer] = (),
@@ -49,7 +49,7 @@ def line_chart(
 ) -> Figure:
     """A line of the (x, y) `columns` for each value of `by`. `spread` names the columns of a band round it."""
     axes = {"x": columns[0], "y": columns[1], "x_unit": "", "y_unit": "", **axes}
-    layers: list[Layer] = []
+    bands, lines = [], []
     for colour, (name, rows) in enumerate(_groups(table, by)):
         x, y = _values(rows, columns[0], axes["x_unit"]), _values(rows, columns[1], axes["y_unit"])
         tips = [
@@ -58,24 +58,38 @@ def line_chart(
         ]
         if spread:
             low, high = (_values(rows, column, axes["y_unit"]) for column in spread)
-            layers.append(Band(x, low, high, colour=colour, opacity=0.6))
+            bands.append(Band(x, low, high, colour=colour, opacity=0.6))
         points = np.column_stack([x, np.log10(np.maximum(y, 1e-3)) if logarithmic else y])
-        style = {"name": name * named, "colour": colour, "origins": origins(a=x), "tip": tips.__getitem__}
-        layers.append(Path(points, 2.2, dots=len(x) < 25, **style))  # type: ignore[arg-type]
-    heights = np.concatenate([layer.points[:, 1] for layer in layers if isinstance(layer, Path)])
+        style: dict[str, Any] = {
+            "name": name,
+            "colour": colour,
+            "origins": origins(a=x),
+            "tip": tips.__getitem__,
+        }
+        lines.append(Path(points, dots=len(x) < 25, **style))
+    heights = np.concatenate([line.points[:, 1] for line in lines])
     if logarithmic:
         powers = range(math.floor(heights.min()), math.ceil(heights.max()) + 1)
         ticks = {float(power): text.number(10.0**power) for power in powers}
         usual = {"y_ticks": ticks, "y_range": (powers[0] - 0.05, powers[-1] + 0.05)}
     else:
-        top = max([heights.max(), *(layer.high.max() for layer in layers if isinstance(layer, Band))])
+        top = max([heights.max(), *(band.high.max() for band in bands)])
         usual = {"y_range": (min(0.0, 1.06 * heights.min()), 1.06 * top or 1.0)}
-    return Figure(title, [*layers, *over], "chart", **{**usual, **axes})
+    return Figure(
+        title, [*bands, *_nested(lines, 0.01 * np.ptp(heights)), *over], "chart", **{**usual, **axes}
+    )
 
 
-def bar_chart(
-    title: str, table: pl.DataFrame, columns: tuple[str, str], by: str, named: bool = True, **axes: Any
-) -> Figure:
+def _nested(lines: list[Path], close: float) -> list[Path]:
+    """A line that later ones would hide is drawn wider, and shows as their rim."""
+    hiding = [
+        sum(np.allclose(line.points, later.points, 0, close) for later in lines[k + 1 :])
+        for k, line in enumerate(lines)
+    ]
+    return [replace(line, width=2.2 + 3.6 * n, dots=line.dots and not n) for line, n in zip(lines, hiding)]
+
+
+def bar_chart(title: str, table: pl.DataFrame, columns: tuple[str, str], by: str, **axes: Any) -> Figure:
     """Shares as labelled bars: a cluster for each value of the first column, and in it a bar for each of `by`."""
     clusters = table[columns[0]].unique(maintain_order=True).to_list()
     groups = _groups(table, by)
@@ -86,10 +100,9 @@ def bar_chart(
         x = np.array([clusters.index(place) for place in places]) + (colour - (len(groups) - 1) / 2) * width
         tips = [f"{name}, {place}: {height:.1f} %" for place, height in zip(places, heights)]
         corners = boxes(x - 0.46 * width, 0, x + 0.46 * width, heights)
-        # Rounding down keeps "100" for what is whole.
-        texts = [text.number(math.floor(height + 1e-9)) for height in heights]
+        texts = [text.number(round(height, 1)) for height in heights]
         layers += [
-            Polygons(corners, 0.85, 0, name=name * named, colour=colour, tip=tips.__getitem__),
+            Polygons(corners, 0.85, 0, name=name, colour=colour, tip=tips.__getitem__),
             Labels(np.column_stack([x, heights]), texts, (0, 9)),
         ]
     usual = {

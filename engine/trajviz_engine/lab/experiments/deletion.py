@@ -27,6 +27,7 @@ from trajviz_engine.lab.experiments.similarities import (
 )
 from trajviz_engine.lab.experiments.stages import in_stages
 from trajviz_engine.measures.base import space_of
+from trajviz_engine.measures.explanations.shapes import some
 from trajviz_engine.measures.planar import PlaneName, plane_parameter, suggest_plane
 from trajviz_engine.measures.triangles import TD
 from trajviz_engine.patterns.choices import ground_of
@@ -37,7 +38,7 @@ _DELETED = 0, 200, 300, 400
 _ENOUGH = 500
 _FEWEST, _MOST = 10, 10_000
 _CANDIDATES = 120
-_STEADY = 0.02
+_STEADY, _CLEARLY = 0.02, 0.05
 _SAVING = 0.85
 
 
@@ -117,7 +118,8 @@ class Deletion(Experiment):
             ),
             Step(
                 "Similarity",
-                f"Claim: TD and “Fréchet” stay put, and LCSS falls. Here: {_moves(table, AREA, NEAR_POINTS, SUBSEQUENCE)} "
+                "Claim: TD and “Fréchet” stay put, and LCSS falls. "
+                f"Here: {_moves(table, AREA, NEAR_POINTS, SUBSEQUENCE)} "
                 "Bands show the range of the draws.",
                 [
                     line_chart(
@@ -146,6 +148,11 @@ class Deletion(Experiment):
                 "TD: O(n + m)\nLCSS, “Fréchet”: O(n · m)",
             ),
         ]
+        others = [track for track in some(len(ground), _CANDIDATES) if ground.ids[track] != pair.a.id]
+        typical = float(
+            np.median([methods[AREA](pair.a.embedded, ground[k].embedded) for k in others] or [1.0])
+        )
+        apl, last_apl = (text.length(value, pair.unit) for value in areas["apl"].gather([0, -1]))
         change = areas["similarity"][-1] - areas["similarity"][0]
         return concluded(
             change,
@@ -155,8 +162,8 @@ class Deletion(Experiment):
             {"Similarity": table},
             [Fact("A", pair.a.id), Fact("B", pair.b.id), Fact("γ", text.length(gamma, pair.unit))],
             notes=[
-                "Similarity divides the area by the squared length, so on long tracks it is near 100 % whatever "
-                "happens. APL is the sterner test.",
+                f"For scale, TD's similarity of A and a typical other track is {text.percent(typical)}. "
+                f"APL, the sterner test, goes from {apl} to {last_apl}.",
                 NEAR_POINTS_NOTE,
             ],
             opening=1,
@@ -188,9 +195,7 @@ class Deletion(Experiment):
         if len(tracks) < 2:
             raise UnsuitableData(f"This experiment needs two trajectories that {needs}.", self.sample)
         misfit = abs(np.log(data.counts[tracks] / _PAPERS_POINTS))
-        wanted = int(
-            np.clip((misfit <= np.log(_PAPERS_POINTS / _ENOUGH)).sum(), _CANDIDATES // 4, _CANDIDATES)
-        )
+        wanted = int(np.clip((misfit <= 0.1).sum(), _CANDIDATES // 4, _CANDIDATES))
         tracks = tracks[np.argsort(misfit, kind="stable")[:wanted]]
         sides = [tracks if track is None else np.array([track]) for track in given]
         a, b = (np.array([evenly_spaced(data[track].embedded, 32) for track in side]) for side in sides)
@@ -198,8 +203,8 @@ class Deletion(Experiment):
         gaps = np.linalg.norm(a[:, None] - b, axis=3).mean(axis=2) / extents[:, None]
         # A moored ship's jitter is no route.
         gaps += (extents < data.scale / 2)[:, None] + np.where(sides[0][:, None] == sides[1], np.inf, 0)
-        row, column = np.unravel_index(gaps.argmin(), gaps.shape)
-        return Pair.of(data[sides[0][row]], data[sides[1][column]])
+        row, column = divmod(int(gaps.argmin()), gaps.shape[1])
+        return Pair.of(data[int(sides[0][row])], data[int(sides[1][column])])
 
 
 def _ends(table: pl.DataFrame, method: str) -> tuple[float, float]:
@@ -227,7 +232,7 @@ def _claims(table: pl.DataFrame, deleted: int) -> list[Claim]:
             "LCSS falls",
             "LCSS falls clearly when points are missing.",
             f"with {deleted} deleted, {_moves(table, SUBSEQUENCE)}",
-            common < -_STEADY,
+            common < -_CLEARLY,
         ),
         Claim(
             "TD saves about 90 %",

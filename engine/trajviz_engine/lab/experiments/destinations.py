@@ -18,6 +18,7 @@ from trajviz_engine.destination.model import DestinationModel, held_out
 from trajviz_engine.destination.trips import Preparation
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded
 from trajviz_engine.lab.experiments.charts import line_chart, listed, value_at
+from trajviz_engine.lab.experiments.recognition import standard_error
 from trajviz_engine.lab.experiments.stages import in_stages
 
 _FEWEST_TRIPS = 100
@@ -81,7 +82,7 @@ class Orders(OnTrips):
             "No gain past order 3",
             "orders 2 and 3 do about equally well and best, and higher ones worse.",
             f"order {order} does best, with {text.percent(share)}. Order {last['order']} names "
-            f"{text.percent(last['accuracy'])}, and meets an unseen history in {text.percent(last['unseen'])} of trips.",
+            f"{text.percent(last['accuracy'])}; {text.percent(last['unseen'])} of its histories are unseen.",
             order in (2, 3) and np.ptp(table["accuracy"].to_numpy()[1:3]) < _CLOSE,
         )
         lines = _long(table, "order", {"accuracy": "plain counts", "backed_off": "backing off an order"})
@@ -113,12 +114,15 @@ class Sighting(OnTrips):
         table = self.enough(experiments.by_sighting(model, city.trips))
         table = table.head(max(2, int((table["trips"] >= _FEWEST_TRIPS).sum())))
         (minute, share), shares = _best(table, "minute"), table["accuracy"].to_numpy()
+        chance = np.maximum(
+            _CLOSE, [2 * standard_error(*row) for row in table.select("accuracy", "trips").rows()]
+        )
         claim = Claim(
             "Later is better",
             "the later the sighting, the higher the accuracy.",
             f"{text.percent(shares[0])} at {city.when(1)}, {text.percent(share)} at its best at {city.when(minute)}, "
             f"and {text.percent(shares[-1])} at {city.when(table['minute'][-1])}.",
-            shares[-1] > shares[0] and (np.maximum.accumulate(shares) - shares).max() < _CLOSE,
+            shares[-1] > shares[0] and (np.maximum.accumulate(shares) - shares < chance).all(),
         )
         lines = _long(table, "minute", {"accuracy": "trips under way", "overall": "all trips"})
         chart = line_chart("Named exactly", lines, ("minute", "share"), "line", **city.time_axis, **_ACCURACY)
@@ -203,6 +207,8 @@ class Strategies(OnTrips):
 
         table = pl.concat(in_stages(scores, STRATEGIES, "Evaluating the strategies"))
         table = table.select("strategy", "searches", "accuracy", "top3", "mean_error")
+        few: dict[str, float]
+        many: dict[str, float]
         few, many = (
             {key: value_at(table, "accuracy", strategy=key, searches=count) for key in STRATEGIES}
             for count in (_FEW_SEARCHES, self.searches)

@@ -24,7 +24,7 @@ from trajviz_engine.patterns.settings import Mining
 _BATCHES = 10
 _NEAR, _ALL, _OURS = "neighbours", "all cells", "occurrences (ours)"
 _METHODS: dict[str, Method] = {_NEAR: "neighbours", _ALL: "all_cells", _OURS: "occurrences"}
-_MOST_VISITS_SCANNED = 1e13
+_MOST_VISITS_SCANNED = 1e12
 _tracing = threading.Lock()
 
 
@@ -33,9 +33,9 @@ class OnBatches(Experiment):
     sample = "city"
     growing: ClassVar[bool]
 
-    batch: int = parameter(100, "The trajectories in a batch, or a tenth of all.", low=1, slider=(20, 2000))
+    batch: int = parameter(50, "The trajectories in a batch, or a tenth of all.", low=1, slider=(20, 2000))
     min_support: float = parameter(
-        0.02,
+        0.05,
         "The share that must hold a pattern. The paper takes 0.0003, which needs batches of many thousands.",
         label="Support",
         unit="share",
@@ -84,8 +84,11 @@ class OnBatches(Experiment):
         shared = {name: value for name, value in self.values().items() if name in Mining().values()}
         mining = settled(ground, Mining(**shared))
 
+        def batch_of(number: int) -> Dataset:
+            return ground.subset(np.arange(0 if self.growing else (number - 1) * size, number * size))
+
         def measured(number: int) -> list[dict[str, Any]]:
-            batch = ground.subset(np.arange(0 if self.growing else (number - 1) * size, number * size))
+            batch = batch_of(number)
             counts = _counts(batch, mining)
             about = {"batch": number, "trajectories": len(batch)}
             costs = in_stages(lambda name: _cost(batch, mining, _METHODS[name]), list(_METHODS), "")
@@ -94,6 +97,7 @@ class OnBatches(Experiment):
                 for (name, method), cost in zip(_METHODS.items(), costs)
             ]
 
+        _counts(batch_of(_BATCHES), mining)  # refuses at once what would be refused last
         for method in _METHODS.values():  # compiles off the clock
             mine(ground.subset([0]), mining.replace(max_length=3), method)
         batches = in_stages(measured, range(1, _BATCHES + 1), "Mining batches")
@@ -242,7 +246,7 @@ def _counts(batch: Dataset, mining: Mining) -> dict[str, int]:
     if counts["all_cells"] * mined.sequences.used > _MOST_VISITS_SCANNED:
         raise InputError(
             f"All-cell growth would scan {mined.sequences.used:,} visits {counts['all_cells']:,} times, which "
-            "takes hours. Raise the support, or take smaller batches."
+            "takes too long. Raise the support, or take smaller batches."
         )
     return counts
 

@@ -41,7 +41,7 @@ class Isomap(Experiment):
     labels: int = parameter(5, "The labels that are drawn.", low=2, high=8)
     each: int = parameter(8, "The strokes of each label.", low=2, high=100, slider=(2, 20))
     angle: float = parameter(90, "A stroke is turned by up to this much each way.", unit="°", low=0, high=180)
-    neighbours: int = parameter(10, "ISOMAP joins each stroke to so many.", low=1, slider=(1, 39))
+    neighbours: int = parameter(20, "ISOMAP joins each stroke to so many.", low=1, slider=(1, 39))
     published: bool = parameter(False, "Centre the angles by iterative modulo, as the slides do.")
     plane: PlaneName | None = plane_parameter()
     seed: int = seed_parameter("labels, strokes and turns")

@@ -127,9 +127,7 @@ def _course(layout: str, along: Floats, side: int, gap: float) -> Floats:
     if layout == "turning back":
         return np.column_stack([15 - 30 * abs(along), 2 * along + offset])
     if layout == "intersecting":
-        return np.column_stack(
-            [20 * along, 4 * np.sin(np.pi * along) + 2 * offset * np.cos(2 * np.pi * along)]
-        )
+        return np.column_stack([20 * along, 4 * np.sin(np.pi * along) + offset * np.cos(2 * np.pi * along)])
     along = along**5 if layout == _UNEVEN else along
     return np.column_stack([16 * along, side * 10 * along])
 
@@ -161,7 +159,7 @@ def _claims(table: pl.DataFrame) -> list[Claim]:
         ),
         Claim(
             "“Fréchet” saturates",
-            "“Fréchet” gives 100 % to tracks that do not coincide.",
+            "“Fréchet” gives 100 % to like tracks that do not coincide.",
             f"it gives the like pairs {span(NEAR_POINTS)}.",
             max(shares(NEAR_POINTS, *_ALIKE)) > 0.995,
         ),

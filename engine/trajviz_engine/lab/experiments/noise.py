@@ -43,12 +43,12 @@ class Noise(Experiment):
     source = "RST"
     sample = "signs"
 
-    tracks: int = parameter(300, "At most this many tracks are drawn.", low=4, high=10_000, slider=(20, 1000))
+    tracks: int = parameter(200, "At most this many tracks are drawn.", low=4, high=10_000, slider=(20, 1000))
     queries: int = parameter(
-        120, "At most this many of them are recognised.", low=1, high=2000, slider=(10, 500)
+        80, "At most this many of them are recognised.", low=1, high=2000, slider=(10, 500)
     )
     noise: float = parameter(
-        5,
+        10,
         "The most noise: its deviation on each coordinate, as a share of the track's extent.",
         unit="%",
         low=0.01,
@@ -93,10 +93,9 @@ class Noise(Experiment):
         worst = table.filter(noise_percent=levels[-1])
         claim = _claim(table, levels[-1])
         chart: dict[str, Any] = {"x": "noise", "x_unit": "% of extent", "y_unit": "%"}
+        calm, shaken = (normal_forms(noisy(level).subset([0]))[0] for level in (0, levels[2]))
         steps = [
-            _example(
-                normal_forms(noisy(0).subset([0]))[0], normal_forms(noisy(self.noise).subset([0]))[0], self
-            ),
+            _example(calm, shaken, levels[2]),
             Step(
                 "Accuracy",
                 claim.caption,
@@ -149,7 +148,7 @@ def _claim(table: pl.DataFrame, level: float) -> Claim:
     )
 
 
-def _example(clean: Floats, noisy: Floats, experiment: Noise) -> Step:
+def _example(clean: Floats, noisy: Floats, noise: float) -> Step:
     def both(first: Floats, second: Floats, named: bool = False) -> list[Layer]:
         return [
             Path(first, name="clean" * named, colour="a"),
@@ -161,7 +160,7 @@ def _example(clean: Floats, noisy: Floats, experiment: Noise) -> Step:
     charts = [
         Figure(
             name,
-            both(*map(series, marks[..., row])),
+            both(series(marks[0, :, row]), series(marks[1, :, row])),
             "chart",
             "point",
             name.lower(),
@@ -176,7 +175,7 @@ def _example(clean: Floats, noisy: Floats, experiment: Noise) -> Step:
     )
     return Step(
         "Signatures",
-        f"One track, filtered, resampled and scaled. Noise of {experiment.noise:g} % changes its points by {moved}, "
+        f"One track, filtered, resampled and scaled. Noise of {noise:g} % changes its points by {moved}, "
         f"and its signature, which rests on their differences, by {changed}.",
         [space_figure("Track", both(clean, noisy, True), "radii", cell=(0, 0, len(names), 1)), *charts],
         "κ = angle between steps / Δs" + "\nτ = angle between planes / Δs" * (len(names) - 1),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trajviz_engine.compiled import Floats, frozen
+from trajviz_engine.compiled import Flags, Floats, frozen
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import UnsuitableData
@@ -34,7 +34,7 @@ _RANKED = _WARP, _, _ = "LB-Warp", "LB-Zhu", "LB-PAA"
 _BOX = "LB-Box"
 _ROUNDING = 1e-9
 _BEND = 0.08
-_DOTS = 3000
+_DOTS = 6000
 
 
 class Pruning(Experiment):
@@ -109,7 +109,17 @@ class Pruning(Experiment):
             Step(
                 "Pruning",
                 ranking.caption,
-                [line_chart("DTWs skipped", bounded, ("sequences", "pruned"), "bound", y_unit="%", **axis)],
+                [
+                    line_chart(
+                        "DTWs skipped",
+                        bounded,
+                        ("sequences", "pruned"),
+                        "bound",
+                        y_unit="%",
+                        y_range=None,
+                        **axis,
+                    )
+                ],
                 f"pruned = 1 − DTWs / {self.sequences:,}\n" + listed(largest[:-1], "bound", "pruned"),
             ),
             Step(
@@ -189,7 +199,7 @@ def _search(bounds: Bounds, key: str, queries: Floats, parts: list[Candidates]) 
     return results
 
 
-def _exceeds(values: Floats, truth: Floats) -> Any:
+def _exceeds(values: Floats, truth: Floats) -> Flags:
     return values > truth * (1 + _ROUNDING) + _ROUNDING
 
 
@@ -219,7 +229,7 @@ def _timing(largest: pl.DataFrame) -> Claim:
 def _against_dtw(name: str, values: Floats, truth: Floats) -> Figure:
     points, above = np.column_stack([truth.ravel(), values.ravel()]), _exceeds(values, truth).ravel()
     top = float(truth.max()) or 1.0
-    below, beyond = (rows[:: len(rows) // _DOTS + 1] for rows in (points[~above], points[above]))
+    points, above = points[:: len(points) // _DOTS + 1], above[:: len(points) // _DOTS + 1]
 
     def dots(rows: Floats, **style: Any) -> list[Layer]:
         def tip(k: int) -> str:
@@ -228,8 +238,8 @@ def _against_dtw(name: str, values: Floats, truth: Floats) -> Figure:
         return [Dots(rows, 3.5, tip=tip, **style)] if len(rows) else []
 
     layers = [
-        *dots(below, name="some pairs", colour="accent", opacity=0.35),
-        *dots(beyond, name="above DTW", colour="bad"),
+        *dots(points[~above], name="a sample of pairs", colour="muted", opacity=0.35),
+        *dots(points[above], name="above DTW", colour="bad"),
         Path(np.array([[0, 0], [top, top]]), 1.0, dashed=True, colour="ink"),
     ]
     return Figure(name, layers, "chart", "DTW", name, x_unit="rad", y_unit="rad")

@@ -21,5 +21,5 @@ def in_stages(work: Callable[[Item], Result], items: Sequence[Item], text: str) 
     with Progress(pass_on):
         for item in items:
             report(0.0)
-            results.append(work(item))  # noqa: PERF401, as `pass_on` counts them
+            results.append(work(item))
     return results
