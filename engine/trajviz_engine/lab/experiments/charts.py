@@ -76,7 +76,7 @@ def line_chart(
         top = max([heights.max(), *(band.high.max() for band in bands)])
         usual = {"y_range": (min(0.0, 1.06 * heights.min()), 1.06 * top or 1.0)}
     return Figure(
-        title, [*bands, *_nested(lines, 0.01 * np.ptp(heights)), *over], "chart", **{**usual, **axes}
+        title, [*bands, *_nested(lines, 0.02 * np.ptp(heights)), *over], "chart", **{**usual, **axes}
     )
 
 

@@ -11,7 +11,7 @@ from trajviz_engine.core.errors import UnsuitableData
 from trajviz_engine.core.figures import Explanation, Fact, Step
 from trajviz_engine.core.parameters import parameter
 from trajviz_engine.destination import experiments
-from trajviz_engine.destination.advice import MOST_SEARCHES, STRATEGIES
+from trajviz_engine.destination.advice import MOST_SEARCHES, STRATEGIES, Strategy
 from trajviz_engine.destination.evaluation import evaluate
 from trajviz_engine.destination.explanations.city import City
 from trajviz_engine.destination.model import DestinationModel, held_out
@@ -207,17 +207,15 @@ class Strategies(OnTrips):
 
         table = pl.concat(in_stages(scores, STRATEGIES, "Evaluating the strategies"))
         table = table.select("strategy", "searches", "accuracy", "top3", "mean_error")
-        few: dict[str, float]
-        many: dict[str, float]
         few, many = (
             {key: value_at(table, "accuracy", strategy=key, searches=count) for key in STRATEGIES}
             for count in (_FEW_SEARCHES, self.searches)
         )
 
-        def after(count: int, shares: dict[str, float], *keys: str) -> str:
+        def after(count: int, shares: dict[Strategy, float], *keys: Strategy) -> str:
             return f"after {count}, " + ", ".join(f"{key} {text.percent(shares[key])}" for key in keys) + "."
 
-        published = "midquery", "gini", "info"
+        published: tuple[Strategy, ...] = "midquery", "gini", "info"
         claims = [
             Claim(
                 "Few searches: info trails",
