@@ -17,6 +17,8 @@ from .io.reading import read as read
 from .io.writing import write as write
 from .io.writing import write_table as write_table
 from .lab.checking import check as check
+from .lab.experiments.registry import EXPERIMENTS as EXPERIMENTS
+from .lab.experiments.registry import run_on_sample as run_on_sample
 from .lab.loading import load_measure as load_measure
 from .matrices.writing import write_matrix as write_matrix
 from .measures.base import Measure as Measure
