@@ -36,6 +36,20 @@ def test_a_lesson_plays_through(app, path):
     assert not app.window.isWindowModified()
 
 
+def test_strokes_drawn_in_a_lesson_reach_its_next_step(app):
+    (path,) = [path for path in BUILT_IN if "angles" in path.stem]
+    app.window.learn.start(path)
+    app.window.learn.turn(4)
+    app.settle()
+    hook = np.array([(-8, 8), (0, 10), (8, 8), (0, 0), (-8, -8), (0, -8), (8, -8)])
+    for tool, stroke in ("Draw A", hook), ("Draw B", hook @ [[0, 1.5], [-1.5, 0]]):
+        app.press(tool)
+        app.drag(app.plot(), *(stroke + app.plot().viewport.box.mean(axis=0)))
+    app.keys("PgDown")
+    assert (app.view.name, app.state.a.id, app.state.b.id) == ("represent", "drawn", "drawn")
+    assert app.view.explanation.value < 3
+
+
 def test_captured_steps_play_back(app, tmp_path):
     (tmp_path / "tracks.csv").write_text("id,x,y\n06,0,0\n06,4,0\n6,0,1\n6,2,1\n6,4,3\n")
     lesson = tmp_path / "mine.toml"
@@ -78,6 +92,19 @@ def test_a_faulty_lesson_says_where(tmp_path, text, cause):
     (tmp_path / "bad.toml").write_text(text)
     with pytest.raises(tv.InputError, match=cause):
         read_lesson(tmp_path / "bad.toml")
+
+
+def test_a_presented_lesson_says_how_to_reach_the_parameters(app):
+    app.window.learn.start(BUILT_IN[0])
+    app.settle()
+    hint = app.window.learn.bar.hint
+    assert not hint.isVisible()
+    app.keys("F5")
+    assert hint.isVisible()
+    app.keys("P")
+    assert app.view.sidebar.isVisible()
+    app.keys("Esc")
+    assert not hint.isVisible()
 
 
 def test_presentation_hides_panels_and_steps_by_arrows(app):

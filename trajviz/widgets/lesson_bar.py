@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QFrame
 
+from trajviz.widgets import theme
 from trajviz.widgets.controls import IconButton, column, label, row
 
 
@@ -18,11 +20,14 @@ class LessonBar(QFrame):
         )
         self.title.setMinimumWidth(1)
         self.place = label(role="muted")
+        self.hint = label("P shows the parameters · Esc ends  ", "muted")
+        self.hint.hide()
         self.back = IconButton("previous", "Previous lesson step (Page Up)", lambda: turn(-1))
         self.onward = IconButton("next", "Next lesson step (Page Down)", lambda: turn(1))
         top = row(
             self.title,
             None,
+            self.hint,
             self.back,
             self.place,
             self.onward,
@@ -42,3 +47,9 @@ class LessonBar(QFrame):
         self.back.setEnabled(index > 0)
         self.onward.setEnabled(index < count - 1)
         self.show()
+
+    def event(self, event: QEvent) -> bool:
+        """The presentation mode hides the sidebar, which most tasks need, and the menu that tells of it."""
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.Show) and self.layout() is not None:
+            self.hint.setVisible(theme.current().zoom > 1)
+        return super().event(event)

@@ -78,8 +78,19 @@ class _Sampling:
             ),
         ]
         if clock.timed:
+            # From zero, or a steady clock would have no scale.
+            span = 0.0, 1.1 * max(float(np.diff(times).max(initial=0)) for times in clock.times) or 1.0
             figures.append(
-                Figure("Intervals", waits, "chart", "sample", "interval", y_unit="s", cell=(1, 3, 1, 2))
+                Figure(
+                    "Intervals",
+                    waits,
+                    "chart",
+                    "sample",
+                    "interval",
+                    y_unit="s",
+                    y_range=span,
+                    cell=(1, 3, 1, 2),
+                )
             )
         caption = (
             f"A has {text.counted(len(pair.a), 'sample')} and B has {len(pair.b):,}. Where they fall depends on "

@@ -16,6 +16,17 @@ from trajviz_engine.compiled import Floats
 _THICKNESS = {"left": 58, "bottom": 36}
 
 
+def _fitted_title(painter: QPainter, name: str, unit: str, room: float) -> str:
+    """Sets the largest font in which the title fits a short axis. Failing that, the name gives way."""
+    title = axis_title(name, unit)
+    for size in 11, 10, 9, 8:
+        painter.setFont(theme.current().font(size))
+        if painter.fontMetrics().horizontalAdvance(title) <= room:
+            return title
+    painter.setFont(theme.current().font(11))
+    return unit or painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(room))
+
+
 class Axis(pg.AxisItem):  # type: ignore[misc]
     """It paints itself: pyqtgraph's painting reads titles as HTML, and takes milliseconds a frame."""
 
@@ -45,7 +56,12 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return np.array(values), [named[value] for value in values]
         pixels, spacing = (self.height(), 48) if self.orientation == "left" else (self.width(), 80)
         round_values = round_ticks(low, high, pixels / (spacing * theme.current().zoom))
-        return round_values, tick_texts(round_values / axis_unit(unit, high - low)[1])
+        shown = round_values / axis_unit(unit, high - low)[1]
+        if self.orientation == "left" and len(shown) > 1:  # long numbers would run into the title
+            for size, suffix in (1e6, " M"), (1e3, " k"):
+                if size / 10 <= shown[1] - shown[0] < 1e8 and abs(shown).max() >= max(size, 1e5):
+                    return round_values, [text + suffix * (text != "0") for text in tick_texts(shown / size)]
+        return round_values, tick_texts(shown)
 
     def boundingRect(self) -> QRectF:
         return QRectF(QPointF(), self.size()).adjusted(-20, -10, 20, 10)
@@ -73,7 +89,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             else:
                 strokes.text_at(painter, at, 10 * colours.zoom, label)
         name, unit, _named = self._described
-        title = axis_title(name, axis_unit(unit, high - low)[0])
+        title = _fitted_title(
+            painter, name, axis_unit(unit, high - low)[0], height if upright else width + 20
+        )
         painter.setPen(colours.colour("ink"))
         if upright:
             painter.save()
