@@ -100,3 +100,26 @@ def test_teach_rotation_invariance_with_strokes_drawn_by_hand(app):
     app.keys("Left")
     assert app.view.player.index == step - 1
     assert not app.view.sidebar.isVisible()
+
+
+def test_find_a_fault_mend_it_and_compare_on_labelled_data(app, qtbot, tmp_path, monkeypatch):
+    letters = tv.sample("handwriting")
+    lab, path = app.open(letters.subset(range(0, len(letters), 20)), "lab"), tmp_path / "mine.py"
+    app.enter("cases", 40)
+    monkeypatch.setattr("trajviz.views.lab.view.ask_save_path", lambda *_: path)
+    app.press("Try an example…")
+    assert app.facts["Symmetry"].startswith("fails")
+    app.press("Open as A and B")
+    assert app.facts["On A and B"] == "fails"
+
+    with qtbot.waitSignal(app.state.measures_changed, timeout=30_000):
+        path.write_text(path.read_text("utf-8").replace("[above[0], *leash[1:]]", "leash"), "utf-8")
+    app.settle()
+    assert app.facts["Symmetry"] == "passed 40 cases"
+    assert lab.explanation.details.report.properties["lower_bound"]
+
+    app.window.view("compare").set_mode("Accuracy")
+    mine = app.show("compare").explanation.value
+    app.state.choose_measure("discrete_frechet")
+    app.settle()
+    assert app.view.explanation.value == mine > 0.5

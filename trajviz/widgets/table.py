@@ -74,7 +74,11 @@ class FrameModel(QAbstractTableModel):
             shown = self.cell_text(row, index.column())
             if role == _Role.ToolTipRole:
                 return plain_tip(shown)
-            return f"{self.marks[row][0]}  {shown}" if not index.column() and row in self.marks else shown
+            return (
+                f"{self.marks[row][0]}  {shown}".lstrip()
+                if not index.column() and row in self.marks
+                else shown
+            )
         if role == _Role.TextAlignmentRole:
             return self._alignment(index.column())
         if role in (_Role.ForegroundRole, _Role.FontRole) and (

@@ -1,10 +1,10 @@
 """A user's own Python function as a measure."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,31 @@ class _Whole(Prepared):
     data: Dataset
 
 
+class Call(NamedTuple):
+    """The two arrays that a function gets, and the ids to name if it fails."""
+
+    a: Floats
+    b: Floats
+    a_id: str = "A"
+    b_id: str = "B"
+
+    @classmethod
+    def of(cls, pair: Pair) -> "Call":
+        return cls(frozen(pair.flat_a), frozen(pair.flat_b), pair.a.id or "A", pair.b.id or "B")
+
+    @property
+    def names(self) -> str:
+        return f"{self.a_id!r} and {self.b_id!r}"
+
+
+def calls_of(left: Prepared, rows: Ints, right: Prepared, columns: Ints) -> list[Call]:
+    assert isinstance(left, _Whole) and isinstance(right, _Whole)
+    pairs = product([left.data[i] for i in rows], [right.data[j] for j in columns])
+    return [
+        Call.of(Pair.of(a, b)) if a.geographic else Call(a.points, b.points, a.id, b.id) for a, b in pairs
+    ]
+
+
 class FunctionMeasure(Measure):
     """Calls `function(a, b)` on two read-only arrays; geographic pairs come in metres on their own plane."""
 
@@ -32,19 +57,26 @@ class FunctionMeasure(Measure):
     def function(self, a: Floats, b: Floats) -> Any:
         raise NotImplementedError
 
-    def __call__(self, a: TrajectoryLike, b: TrajectoryLike) -> float:
-        pair = Pair.of(a, b)
-        return self._checked(frozen(pair.flat_a), frozen(pair.flat_b), pair.a.id or "A", pair.b.id or "B")
+    def answers(self, calls: Sequence[Call]) -> list[float]:
+        """The value of each call. The first that gives no number raises an `InputError`."""
+        values = []
+        for call in calls:
+            stop_if_cancelled()  # nothing says how long the function takes
+            result = self.function(call.a, call.b)
+            try:
+                values.append(float(result))
+            except (TypeError, ValueError):
+                values.append(math.nan)
+            if math.isnan(values[-1]):
+                raise InputError(f"{self.title} gave {result!r:.80} for {call.names}, not a number.")
+        return values
 
-    def _checked(self, a: Floats, b: Floats, a_id: str, b_id: str) -> float:
-        result = self.function(a, b)
-        try:
-            value = float(result)
-        except (TypeError, ValueError):
-            value = math.nan
-        if math.isnan(value):
-            raise InputError(f"{self.title} gave {result!r:.80} for {a_id!r} and {b_id!r}, not a number.")
-        return value
+    def trusted_bounds(self, query: Prepared, tracks: Prepared) -> Floats | None:
+        """A lower bound for each track, if the user has one and vouches for it."""
+        return None
+
+    def __call__(self, a: TrajectoryLike, b: TrajectoryLike) -> float:
+        return self.answers([Call.of(Pair.of(a, b))])[0]
 
     def prepare(self, data: Dataset) -> Prepared:
         return _Whole(data.points, data.offsets, space_of(data), data)
@@ -52,13 +84,7 @@ class FunctionMeasure(Measure):
     def block(
         self, left: Prepared, rows: Ints, right: Prepared, columns: Ints, cutoff: float = math.inf
     ) -> Floats:
-        assert isinstance(left, _Whole) and isinstance(right, _Whole)
-        firsts, seconds = [left.data[i] for i in rows], [right.data[j] for j in columns]
-        values = []
-        for a, b in product(firsts, seconds):
-            stop_if_cancelled()  # nothing says how long the function takes
-            values.append(self(a, b) if a.geographic else self._checked(a.points, b.points, a.id, b.id))
-        return np.reshape(values, (len(rows), len(columns)))
+        return np.reshape(self.answers(calls_of(left, rows, right, columns)), (len(rows), len(columns)))
 
     def effort(self, n: float, m: float) -> float:
         return 20_000 + 100 * n * m
