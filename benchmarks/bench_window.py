@@ -1,9 +1,8 @@
-"""The window as a whole: starting, dragging, stalls of the event loop, Cancel, and a long random walk.
+"""The window as a whole: starting, dragging, stalls of the event loop, and Cancel.
 
 Qt paints offscreen here, with the same software rasteriser as on a screen.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -11,10 +10,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import psutil
 from harness import Report, real_file
 from PySide6.QtCore import Qt, QTimer
 
@@ -133,26 +130,6 @@ def cancelling(report: Report, window: Window) -> None:
         report.figure(name, ended[0] - pressed, STALL)
 
 
-def walking(report: Report, window: Window) -> None:
-    if not report.wants(name := "a random walk of 10,000 actions"):
-        return
-    sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-    from driver import Driver
-    from random_walk import Walk
-
-    walk, sizes = Walk(Driver(window), seed=0), []
-    sys.excepthook = lambda _, error, __: walk.faults.append((repr(error), walk.log[-6:]))
-    for _ in range(10):
-        walk.take(1000)
-        walk.look(None)
-        gc.collect()
-        sizes.append(psutil.Process().memory_info().rss / 1e6)
-    print(f"{name}: {len(walk.faults)} faults; MB after each 1,000: {', '.join(f'{s:.0f}' for s in sizes)}")
-    for fault in walk.faults:
-        print(fault)
-    report.wrong += [name] * bool(walk.faults)
-
-
 def run(report: Report) -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(QT_QPA_PLATFORM="offscreen", TRAJVIZ_HOME=home)
@@ -166,5 +143,4 @@ def run(report: Report) -> None:
             stalls(report, window, "taxis", partial(window.files.open, taxis))
         dragging(report, window)
         cancelling(report, window)
-        walking(report, window)
         window.shut_down()

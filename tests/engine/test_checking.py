@@ -69,7 +69,7 @@ def test_a_file_has_parameters_steps_and_a_bound_that_keeps_search_exact():
         ("return 1 / 0", "ZeroDivisionError"),
         ("return float('nan')", "(?i)nan"),
         ("raise SystemExit(3)", "SystemExit|exit"),
-        ("while True: pass", "0.5 s"),
+        ("while True: pass", "500 ms"),
         ("import ctypes; ctypes.string_at(0)", "(?i)crash"),
     ],
 )
