@@ -38,7 +38,7 @@ SCENES = {
     "compare": Scene("compare", "handwriting"),
     "destination": Scene("destination", "city"),
     "patterns": Scene("patterns", "city"),
-    "lab": Scene("lab", "handwriting"),
+    "lab": Scene("lab", "handwriting", {"modes": {"lab": "Sensitivity"}}, step=0, frame=24),
 }
 
 

@@ -117,3 +117,17 @@ def test_presentation_hides_panels_and_steps_by_arrows(app):
     app.keys("Esc")
     assert theme.current().zoom == 1
     assert view.sidebar.isVisible()
+
+
+def test_going_back_restores_the_pair_and_a_lessons_own_stroke_is_no_unsaved_work(app, tmp_path):
+    (tmp_path / "own.toml").write_text(
+        '[[steps]]\ntext = "1"\nview = "triangles"\ndata = "sample:ships"\na = "3"\nb = "4"\n'
+        '[[steps]]\ntext = "2"\n'
+        '[[steps]]\ntext = "3"\nb = { points = [[-74, 40.6], [-74.1, 40.7]] }\n'
+    )
+    app.window.learn.start(tmp_path / "own.toml")
+    app.settle()
+    app.keys("PgDown", "PgDown")
+    assert (app.state.b.id, app.window.isWindowModified()) == ("drawn", False)
+    app.keys("PgUp")
+    assert (app.state.a.id, app.state.b.id) == ("3", "4")

@@ -15,7 +15,7 @@ def view(app):
 def test_shows_area_apl_similarity_and_verdict(app, view):
     app.enter("gamma", "1,5")
     assert (app.facts["SA"], app.facts["Similarity"]) == ("10 units²", "90.00 %")
-    assert view.readout.value.text() == "1 units"
+    assert view.readout.value.text() == "1 unit"
     assert app.facts["At γ = 1.5 units"] == "similar"
     app.enter("gamma", 0.5)
     assert app.facts["At γ = 0.5 units"] == "not similar"
@@ -45,7 +45,7 @@ def test_hovering_a_triangle_lights_its_points(app, view):
     hits = []
     view.board.hovered.connect(lambda pointer: hits.append(pointer and pointer.hit))
     app.hover(app.plot(), (0.6, 0.7))
-    assert hits[-1].tip == "Triangle 1: 1 units²"
+    assert hits[-1].tip == "Triangle 1: 1 unit²"
     path_b = next(layer for layer in app.plot().figure.layers if layer.key == "b")
     assert related(path_b.origins, hits[-1].origin, True).tolist() == [0, 1]
 

@@ -16,7 +16,14 @@ from trajviz.widgets import theme
 from trajviz.widgets.controls import column, label, plain_action_text
 from trajviz.widgets.lesson_bar import LessonBar
 from trajviz.workspace import home
-from trajviz.workspace.lessons import Lesson, append_step, lesson_files, read_lesson, step_document
+from trajviz.workspace.lessons import (
+    Lesson,
+    LessonStep,
+    append_step,
+    lesson_files,
+    read_lesson,
+    step_document,
+)
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import unknown_name
 
@@ -81,7 +88,10 @@ class LearnMenu:
         self.bar.hide()
 
     def _go(self, lesson: Lesson, index: int) -> None:
-        step, current = lesson.steps[index], self._state.document if self._state.is_open else None
+        current = self._state.document if self._state.is_open else None
+        step = (
+            lesson.with_pair(index) if lesson is self.lesson and index < self.index else lesson.steps[index]
+        )
         self.lesson, self.index = lesson, index
         self._window.notice.hide()
         self.bar.show_step(lesson.title, index, len(lesson.steps), step.text, step.task)
@@ -94,10 +104,10 @@ class LearnMenu:
             importlib.import_module(f"trajviz.views.{step.view}")
             return step_document(step, lesson.path.parent, current)
 
-        self._slot.submit(prepared, partial(self._arrive, lesson, index))
+        self._slot.submit(prepared, partial(self._arrive, step, index))
 
-    def _arrive(self, lesson: Lesson, index: int, document: Document) -> None:
-        state, step = self._state, lesson.steps[index]
+    def _arrive(self, step: LessonStep, index: int, document: Document) -> None:
+        state = self._state
 
         def show(same_data: bool) -> None:
             if same_data:
@@ -108,8 +118,8 @@ class LearnMenu:
             view = self._window.view(step.view)
             self._window.show_view(step.view)
             view.open_at(step.step or None, None if step.frame < 0 else step.frame)
-            fresh = not (index and same_data) or bool(step.a and step.b)
-            self._window.files.workspaces.nothing_to_lose(document if fresh else None)
+            given = [side for side in "ab" if getattr(step, side) or not index]
+            self._window.files.workspaces.nothing_to_lose(given)
 
         if state.is_open and document.data is state.data:
             show(True)

@@ -1,7 +1,8 @@
 """Saving and restoring the window as a workspace, and guarding unsaved work."""
 
 import copy
-from collections.abc import Callable, Mapping
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -71,10 +72,12 @@ class Workspaces(QObject):
         self.path, self._saved = None, self._marks()
         self._changed()
 
-    def nothing_to_lose(self, document: Document | None) -> None:
-        """The settings, and the document if one is given, came from a lesson and need no saving."""
+    def nothing_to_lose(self, sides: Iterable[str]) -> None:
+        """The settings, and these of A and B, came from a lesson and need no saving."""
         if self.path is None and self._saved is not None:
-            self._saved = document or self._saved[0], self._marks()[1]
+            document, settings = self._marks()
+            picks = {side: getattr(document, side) for side in sides}
+            self._saved = dataclasses.replace(self._saved[0], **picks), settings
             self._changed()
 
     def _changed(self, *_: object) -> None:

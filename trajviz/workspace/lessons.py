@@ -54,6 +54,14 @@ class Lesson:
     steps: tuple[LessonStep, ...]
     path: Path
 
+    def with_pair(self, index: int) -> LessonStep:
+        """A step with the pair that the steps before it left, for going back to it."""
+        step = self.steps[index]
+        if not index or self.steps[index - 1].data != step.data:
+            return step
+        before = self.with_pair(index - 1)
+        return dataclasses.replace(step, a=step.a or before.a, b=step.b or before.b)
+
 
 _KINDS: dict[str, Any] = {"reading": dict, "settings": dict, "frame": int, "a": (str, dict), "b": (str, dict)}
 

@@ -31,6 +31,7 @@ def quantity(value: float, unit: str = "", digits: int = 4) -> str:
         value, unit = value / factor, larger
     if not unit or math.isnan(value):
         return number(value, digits)
+    unit = unit.replace("units", "unit") if number(value, digits) == "1" else unit
     return number(value, digits) + ("" if unit == "°" else " ") + unit
 
 

@@ -27,7 +27,7 @@ from trajviz_engine.search.sieve import GROUP
 Result = TypeVar("Result")
 
 _STAGES = tuple(spec.name for spec in Pruning.specs())
-_TILE_NANOSECONDS = 4e6
+_TILE_NANOSECONDS = 1e6
 _FIRST_ROW = np.zeros(1, np.int64)
 
 

@@ -116,7 +116,10 @@ def _passing_case(report: Report, verdict: Verdict, checking: Checking) -> Step:
     tracks = max(drawn, key=lambda tracks: min(len(np.unique(points, axis=0)) for points in tracks))
     case = Case(tuple(points * report.judge.grid for points in tracks[: law.tracks]), law.amounts[0])
     (trial,) = report.judge.trials(law, [case])
-    caption = f"{law.claim}: {verdict.summary}. In this synthetic one, {trial}. {law.detail(case.amount)}"
+    caption = f"{law.claim}: {verdict.summary}."
+    if law.remark:  # Search's bounds show only in what it finds, so there is no number to give
+        return Step("A case", f"{caption} {law.remark}", [_figure(trial)], law.claim)
+    caption += f" In this synthetic one, {trial}. {law.detail(case.amount)}"
     return Step("A case", caption.strip(), [_figure(trial)], f"{law.claim}\n{trial}")
 
 
