@@ -94,10 +94,8 @@ class Batch:
             widest = max(LANES, len(columns) // 32 // LANES * LANES) if triangular else len(columns)
             width = min(widest, max(1, int(_TILE_NANOSECONDS / column_time / LANES)) * LANES)
             # Even one row against the strip must end soon enough for a Cancel.
-            if (
-                self.measure.effort(float(self.left.counts[wanted[-1]]), longest) * min(width, LANES)
-                > 2 * _TILE_NANOSECONDS
-            ):
+            slowest_pair = self.measure.effort(float(self.left.counts[wanted[-1]]), longest)
+            if slowest_pair * LANES > 2 * _TILE_NANOSECONDS:
                 width = 1
             strip = columns[max(0, stop - width) : stop]
             pieces = min(len(wanted), math.ceil(column_time * len(strip) / _TILE_NANOSECONDS))

@@ -70,9 +70,11 @@ def segments(painter: QPainter, view: Viewport, starts: Floats, ends: Floats, st
 def polyline(painter: QPainter, view: Viewport, pixels: Floats, stroke: QPen) -> None:
     if len(pixels) > _SHORT_POLYLINE:
         pixels = _thinned(pixels)
-    if (len(pixels) <= _SHORT_POLYLINE or stroke.style() != Qt.PenStyle.SolidLine) and (
-        abs(pixels) < 2e4
-    ).all():
+    # Separate segments look the same as one shape, unless they are dashed or show through each other.
+    shows_joints = stroke.style() != Qt.PenStyle.SolidLine or (
+        stroke.color().alpha() < 255 and len(pixels) <= _SHORT_POLYLINE
+    )
+    if shows_joints and (abs(pixels) < 2e4).all():
         painter.setPen(stroke)
         painter.drawPolyline(polygon(pixels))
     else:
