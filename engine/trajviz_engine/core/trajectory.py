@@ -35,7 +35,8 @@ def as_points(values: Any, name: str = "the trajectory") -> Floats:
 
 def first_bad_point(points: Floats, geographic: bool) -> tuple[int, str] | None:
     """The first point that cannot be measured, and what is wrong with it."""
-    if not geographic and np.vdot(points, points) < LARGEST_COORDINATE**2:
+    # On more numbers BLAS starts threads, which go on spinning while ours need the cores.
+    if not geographic and points.size < 4000 and np.vdot(points, points) < LARGEST_COORDINATE**2:
         return None
     if not -LARGEST_COORDINATE < points.min() <= points.max() < LARGEST_COORDINATE:
         index = int(np.argmin((np.abs(points) < LARGEST_COORDINATE).all(axis=1)))
