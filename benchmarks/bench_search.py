@@ -12,7 +12,7 @@ import trajviz_engine as tv
 from trajviz_engine.search.neighbours import nearest
 from trajviz_engine.search.windows import range_query
 
-QUERIES = 5
+QUERIES = 20
 
 
 def ours(data: tv.Dataset, queries: list, measure: tv.Measure) -> list[tuple[int, float]]:

@@ -1,6 +1,7 @@
 """Starts Qt and the window."""
 
 import atexit
+import gc
 import importlib
 import inspect
 import os
@@ -10,7 +11,7 @@ import sys
 from typing import Any
 
 from PySide6 import QtNetwork, QtSvg
-from PySide6.QtCore import QEventLoop, QSettings, Qt, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QEventLoop, QSettings, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from trajviz.jobs import GuiThreadCollector
@@ -28,10 +29,11 @@ def application() -> QApplication:
         qInstallMessageHandler(_print_qt_message)
         app.setOrganizationName("trajviz")
         app.setApplicationName("trajviz")
-        # A compiling worker holds the GIL, and the window needs it back hundreds of times a frame.
-        sys.setswitchinterval(0.0002)
         theme.apply("light")
         app.setWindowIcon(theme.icon("trajviz"))
+    gc.disable()
+    # A compiling worker holds the GIL, and the window needs it back hundreds of times a frame.
+    sys.setswitchinterval(0.0002)
     return app
 
 
@@ -49,6 +51,7 @@ def _print_qt_message(_kind: object, _context: object, message: str) -> None:
 
 def run(source: Any = None, **options: Any) -> int:
     """Open the window on anything that `tv.read` takes, or on a sample, until it is closed."""
+    collecting, switching = gc.isenabled(), sys.getswitchinterval()
     app = application()
     if (saved := QSettings().value("theme")) in theme.THEMES.keys() - {theme.current().name}:
         theme.apply(str(saved))
@@ -61,7 +64,13 @@ def run(source: Any = None, **options: Any) -> int:
         return app.exec()
     finally:
         signal.signal(signal.SIGINT, interrupt)
-        window.deleteLater()
+        window.shut_down()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        # A program that called `trajviz.show` goes on, with the interpreter as it had it.
+        sys.setswitchinterval(switching)
+        if collecting:
+            gc.collect()
+            gc.enable()
 
 
 def _warm_up() -> None:

@@ -192,11 +192,10 @@ class Jobs(QObject):
 
 
 class GuiThreadCollector(QObject):
-    """Takes over cycle collection: on a worker it would destroy Qt objects there, and crash."""
+    """Stands in for automatic cycle collection, which on a worker would destroy Qt objects there, and crash."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        gc.disable()
         self._ticks = 0
         timer = QTimer(self, interval=250)
         timer.timeout.connect(self._collect)

@@ -65,3 +65,35 @@ def test_render_refuses_bad_input(command, tmp_path, words, cause):
     assert outcome.status == 2
     assert cause in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_mistyped_command_opens_no_window(command):
+    outcome = command("distnace")
+    assert outcome.status == 2
+    assert "the command distance" in outcome.err
+
+
+SHOW = """
+import gc
+import polars as pl
+import trajviz
+from PySide6.QtWidgets import QApplication
+from trajviz import app
+
+def look_and_close(_):
+    (window,) = [each for each in QApplication.topLevelWidgets() if each.isVisible()]
+    app.settle(window)
+    print(window.state.data.ids, window.current_view.explanation.value, window.close())
+
+app._warm_up, QApplication.exec = lambda: None, look_and_close
+trajviz.show(pl.DataFrame({"id": ["06", "06", "6"], "x": [0, 1, 2], "y": [0, 1, 5]}))
+print(gc.isenabled())
+"""
+
+
+def test_show_opens_a_frame_and_hands_the_interpreter_back(tmp_path):
+    done = run(
+        "-c", SHOW, QT_QPA_PLATFORM="offscreen", TRAJVIZ_HOME=str(tmp_path), XDG_CONFIG_HOME=str(tmp_path)
+    )
+    assert done.stdout.startswith("['06', '6'] 2"), done.stderr
+    assert (done.returncode, done.stdout.split()[-1]) == (0, "True")

@@ -150,3 +150,12 @@ def test_work_is_recovered_after_a_crash(app):
     assert not app.window.files.workspaces.recovery.orphans()
     app.window.files.workspaces.recovery.close()
     assert not list(home().glob("recovery/*"))
+
+
+def test_a_workspace_never_takes_the_place_of_a_data_file(app, tmp_path, monkeypatch):
+    (tmp_path / "trips.csv").write_text("kept")
+    app.open("handwriting", "triangles")
+    monkeypatch.setattr("trajviz.menus.workspaces.ask_save_path", lambda *_: tmp_path / "trips.csv")
+    app.keys("Ctrl+S")
+    assert (tmp_path / "trips.csv").read_text() == "kept"
+    assert len(load_workspace(tmp_path / "trips.csv.trajviz").data) == len(app.state.data)

@@ -1,9 +1,13 @@
 """Open the window on files, or on a built-in sample if none is given."""
 
 import argparse
+from difflib import get_close_matches
+from pathlib import Path
 
 from trajviz import system_libraries
-from trajviz.cli.data_flags import add_data, read_options
+from trajviz.cli import COMMANDS
+from trajviz.cli.data_flags import SAMPLE, add_data, read_options
+from trajviz_engine.core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    for word in arguments.files:
+        if not word.startswith(SAMPLE) and not Path(word).expanduser().exists():
+            hint = "".join(
+                f" Did you mean the command {name}?" for name in get_close_matches(word, COMMANDS, 1)
+            )
+            raise InputError(f"There is no file {word}.{hint}")
     system_libraries.require()
     from trajviz import app
 

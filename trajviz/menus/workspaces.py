@@ -118,7 +118,12 @@ class Workspaces(QObject):
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
         name = self.path.stem if self.path else self._state.data.source.name
         if path := ask_save_path(self._window, "Save workspace", name, {SUFFIX: "trajviz workspace"}):
-            self.save_to(path, then)
+            # Under any other ending it would not open as a workspace, and might replace a data file.
+            named = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
+            if named != path and named.exists():
+                self._window.notice.say(f"{named.name} exists. Choose it by that name to replace it.")
+            else:
+                self.save_to(named, then)
 
     def save_to(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         marks, opened_as = self._marks(), self._saved

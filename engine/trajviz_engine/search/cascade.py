@@ -173,5 +173,6 @@ class Cascade:
         )
         return self.index.order[slots], bounds, passed
 
-    def keogh(self, tracks: Ints) -> Floats:
-        return sieve.keogh(self.space, self.terms, self.probe, self.index.outline.vertices.chosen(tracks))
+    def keogh(self, tracks: Ints, cutoff: float = np.inf) -> Floats:
+        chosen = self.index.outline.vertices.chosen(tracks)
+        return sieve.keogh(self.space, self.terms, self.probe, chosen, float(cutoff))

@@ -4,6 +4,7 @@ import decimal
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -186,11 +187,18 @@ class _Search:
         tracks, bounds, passed = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))
         self._passed[:-2] += passed.reshape(len(parts), -1).sum(axis=0)
         dropped = np.ones(len(tracks), bool)
-        for wave in self._waves(bounds[:, -1], LANES * (self._k // LANES + 2), 4):
+        for wave in self._waves(bounds[:, -1], LANES * (self._k // LANES + 2), 12):
             dropped[wave] = False
             candidates = tracks[wave]
             if "keogh" in cascade.active and self._cutoff < math.inf:
-                candidates = candidates[cascade.keogh(candidates) <= self._cutoff]
+                effort, bound = (
+                    2 * len(wave) * cascade.index.usual,
+                    partial(cascade.keogh, cutoff=self._cutoff),
+                )
+                candidates = np.sort(candidates)
+                candidates = candidates[
+                    np.concatenate(self._in_tiles(bound, candidates, effort, 1)) <= self._cutoff
+                ]
             self._passed[-2:] += len(candidates), self._verify(candidates)
         # Those that a later cutoff put out count for the first stage whose bound is above it.
         self._passed[1:-2] -= (bounds[dropped] > self._cutoff).sum(axis=0)

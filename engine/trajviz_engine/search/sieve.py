@@ -189,14 +189,47 @@ def sift(
     return slots[:kept], bounds[:kept], passed
 
 
+@inlined
+def _flat_envelope(probe: Probe) -> Floats:
+    """The low and the high side in the order of a track's coordinates, then lanes that bound nothing."""
+    usual, dims = len(probe.envelope) - 1, probe.envelope.shape[2]
+    walls = np.empty((2, usual * dims + LANES))
+    for side in range(2):
+        for at in range(walls.shape[1]):
+            j, axis = at // dims, at % dims
+            if j >= usual:
+                walls[side, at] = math.inf if side else -math.inf
+            elif probe.ends and (j == 0 or j == usual - 1):
+                walls[side, at] = probe.points[len(probe.points) - 1 if j else 0, side, axis]
+            else:
+                walls[side, at] = probe.envelope[j, side, axis]
+    return walls
+
+
 @kernel
-def keogh(space: Space, terms: Terms, probe: Probe, chosen: tuple[Floats, Ints, Ints]) -> Floats:
-    """LB-Keogh: each point of some tracks against the query's envelope."""
+def keogh(
+    space: Space, terms: Terms, probe: Probe, chosen: tuple[Floats, Ints, Ints], cutoff: float
+) -> Floats:
+    """LB-Keogh: each point of some tracks against the query's envelope, until it is above `cutoff`."""
     (points, offsets, tracks), envelope, query = chosen, probe.envelope, probe.points
     bounds, usual = np.empty(len(tracks)), len(envelope) - 1
+    # A plain sum of squares needs no sum for each point, so the coordinates go through the lanes as they lie.
+    flat = terms.price == SQUARE and terms.total != LARGEST and not (terms.circular or terms.skips)
+    size, sums, walls = usual * space.dims(), np.empty(LANES), _flat_envelope(probe)
     for k in range(len(tracks)):
         start, m, total = offsets[tracks[k]], offsets[tracks[k] + 1] - offsets[tracks[k]], 0.0
-        for j in range(m):
+        in_lanes = flat and m == usual and start + m + LANES <= len(points)
+        if in_lanes:
+            squares = spread(0.0)
+            for at in range(0, size, LANES):
+                own = load(points, start * space.dims() + at)
+                squares = squares + _squared_gap(
+                    terms, own, own, load(walls, at), load(walls, walls.shape[1] + at)
+                )
+            store(sums, 0, squares)
+            for lane in range(LANES):
+                total += sums[lane]
+        for j in range(0 if in_lanes else m):
             at, squared, skip = j if m == usual else usual, 0.0, 0.0
             for axis in range(space.dims()):
                 x, low, high = points[start + j, axis], envelope[at, 0, axis], envelope[at, 1, axis]
@@ -207,6 +240,8 @@ def keogh(space: Space, terms: Terms, probe: Probe, chosen: tuple[Floats, Ints, 
                 if terms.skips:
                     skip += (x - terms.gap[axis]) ** 2
             total = _added(terms, total, min(squared, skip) if terms.skips else squared, 1.0)
+            if j & 7 == 7 and _value(terms, total, 0.0, float(len(query)), float(m)) > cutoff:
+                break
         bounds[k] = _value(terms, total, 0.0, float(len(query)), float(m))
     return bounds
 

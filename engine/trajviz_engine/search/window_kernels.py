@@ -87,6 +87,8 @@ def paa_filter(
                     bound = squares - dot(space, total, total) / count
                 if every(limit < bound):
                     break
+            if every(limit < bound):
+                continue
             store(sums, 0, bound)
             for phase in range(min(most_phase, first + LANES - 1), max(least_phase, first) - 1, -1):
                 if sums[phase - first] <= limit:

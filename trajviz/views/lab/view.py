@@ -3,7 +3,7 @@
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import polars as pl
 from PySide6.QtWidgets import QFileDialog
@@ -32,7 +32,8 @@ from trajviz_engine.lab.sensitivity import Sensitivity
 CHECK, SENSITIVITY, EXPERIMENT = "Check", "Sensitivity", "Experiments"
 
 if TYPE_CHECKING:
-    MeasureKey = ExperimentKey = str
+    MeasureKey: TypeAlias = str
+    ExperimentKey: TypeAlias = str
 else:
     MeasureKey, ExperimentKey = Literal[tuple(MEASURES)], Literal[tuple(EXPERIMENTS)]
 
