@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 import trajviz_engine as tv
 from trajviz.views import VIEWS
+from trajviz.widgets import theme
 
 
 @pytest.fixture
@@ -94,3 +95,11 @@ def test_the_source_file_is_never_overwritten(app, save_as):
     app.settle()
     assert path.read_text() == "id,x,y\np,0,0\np,1,1\n"
     assert "never changed" in app.window.notice.text.text()
+
+
+def test_the_scale_bar_names_its_length_in_ink(app, save_as):
+    app.open("ships", "map")
+    path = save_as("map.svg")
+    app.keys("Ctrl+E")
+    (label,) = [each for each in ElementTree.parse(path).iterfind(".//{*}text") if each.text == "10 km"]
+    assert label.get("fill") == theme.LIGHT.ink

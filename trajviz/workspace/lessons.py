@@ -111,7 +111,7 @@ def _step(given: Any, before: LessonStep | None) -> LessonStep:
         )
     for name in {"text", "data", "view"} - given.keys():
         raise InputError(f"{name} is missing.")
-    return LessonStep(**given)
+    return LessonStep(**given | {"view": given["view"].strip().lower()})
 
 
 def step_document(step: LessonStep, folder: Path, current: Document | None) -> Document:

@@ -136,6 +136,7 @@ def paint_scale_bar(painter: QPainter, view: Viewport, unit: str, per_unit: floa
     corners = np.array([(left, bottom - 5), (left, bottom), (left + size, bottom), (left + size, bottom - 5)])
     strokes.polyline(painter, view, corners, pen(colours.colour("paper", 0.8), 4))
     strokes.polyline(painter, view, corners, pen(colours.colour("ink"), 1.3))
+    painter.setPen(colours.colour("ink"))
     painter.setFont(colours.font(11))
     strokes.text_at(painter, left + size / 2, bottom - 10 * colours.zoom, text.length(length, unit))
 
