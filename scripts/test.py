@@ -13,4 +13,8 @@ if __name__ == "__main__":
     os.chdir(ROOT)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     status = bootstrap.run("dev", "-m", "trajviz.system_libraries")
-    sys.exit(status or bootstrap.run("dev", "-m", "pytest", "-q", *(sys.argv[1:] or ["-n", "auto"])))
+    # Whole files to a worker: neighbouring tests would compile the same kernels side by side.
+    sys.exit(
+        status
+        or bootstrap.run("dev", "-m", "pytest", "-q", *(sys.argv[1:] or ["-n", "auto", "--dist", "loadfile"]))
+    )

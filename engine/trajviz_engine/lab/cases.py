@@ -36,7 +36,9 @@ def _lattice(random: np.random.Generator, count: int, dims: int) -> Floats:
 
 
 def _pausing(random: np.random.Generator, count: int, dims: int) -> Floats:
-    return np.asarray(walk(random, count, dims)[np.sort(random.integers(0, count // 2 + 1, count).clip(0, count - 1))])
+    return np.asarray(
+        walk(random, count, dims)[np.sort(random.integers(0, count // 2 + 1, count).clip(0, count - 1))]
+    )
 
 
 def _loop(random: np.random.Generator, count: int, dims: int) -> Floats:

@@ -167,7 +167,7 @@ class _Search:
             for wave in [np.arange(total)] if own is None else self._waves(own, self._k, 2):
                 self._verify(wave)
             return {}
-        for groups in self._waves(cascade.group_bounds(), max(4, self._k // 8), 8):
+        for groups in self._waves(cascade.group_bounds(), max(4, self._k // 8), 48):
             self._visit(cascade, groups)
         removed = -np.diff(self._passed, prepend=total)
         return {stage: int(count) for stage, count in zip(_STAGES, removed) if stage in cascade.stages}
@@ -187,7 +187,7 @@ class _Search:
         tracks, bounds, passed = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))
         self._passed[:-2] += passed.reshape(len(parts), -1).sum(axis=0)
         dropped = np.ones(len(tracks), bool)
-        for wave in self._waves(bounds[:, -1], LANES * (self._k // LANES + 2), 12):
+        for wave in self._waves(bounds[:, -1], LANES * (self._k // LANES + 2), 48):
             dropped[wave] = False
             candidates = tracks[wave]
             if "keogh" in cascade.active and self._cutoff < math.inf:
@@ -208,7 +208,7 @@ class _Search:
         if not len(candidates):
             return 0
         counts, measure = self._tracks.counts[candidates], self._measure
-        candidates = candidates[counts.argsort()]
+        candidates = candidates[counts.argsort(kind="stable")]
         cutoff = self._cutoff if self._abandon and self._cascade else math.inf
 
         def block(columns: Ints) -> Floats:

@@ -68,7 +68,12 @@ def _figure(trial: Trial, editable: bool = False) -> Figure:
     tracks = tracks_of(trial)
     for number, (name, points) in enumerate(tracks.items()):
         # Tracks of a small example often coincide, so each is thinner than the one under it.
-        style: dict[str, Any] = {"name": name, "colour": _COLOURS[name], "dots": True, "width": 1.5 * (len(tracks) - number)}
+        style: dict[str, Any] = {
+            "name": name,
+            "colour": _COLOURS[name],
+            "dots": True,
+            "width": 1.5 * (len(tracks) - number),
+        }
         style |= {"dashed": name == "B′", "key": name.lower() if editable and name in "AB" else ""}
         style |= {"origins": None, "tip": None} if name not in "AB" else {}
         layers.append(track_path("a" if name == "A" else "b", points, None, **style))
