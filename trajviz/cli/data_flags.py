@@ -12,8 +12,7 @@ from trajviz_engine.io.options import ReadOptions
 
 if TYPE_CHECKING:  # the window imports this before it shows
     from trajviz_engine.core.dataset import Dataset
-
-SAMPLE = "sample:"
+from trajviz_engine.samples.catalogue import SAMPLE
 
 
 def add_data(parser: argparse.ArgumentParser, name: str = "files", nargs: int | str | None = "+") -> None:

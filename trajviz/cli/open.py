@@ -6,8 +6,9 @@ from pathlib import Path
 
 from trajviz import system_libraries
 from trajviz.cli import COMMANDS
-from trajviz.cli.data_flags import SAMPLE, add_data, read_options
+from trajviz.cli.data_flags import add_data, read_options
 from trajviz_engine.core.errors import InputError
+from trajviz_engine.samples.catalogue import SAMPLE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,7 +18,7 @@ from trajviz.menus.workspaces import Workspaces, read_workspace
 from trajviz.state import Document
 from trajviz.widgets.controls import plain_action_text
 from trajviz.workspace import SUFFIX
-from trajviz_engine.samples.catalogue import SAMPLES
+from trajviz_engine.samples.catalogue import SAMPLE, SAMPLES
 
 if TYPE_CHECKING:
     from trajviz.window import Window
@@ -84,8 +84,8 @@ class FileMenu:
         """Paths, a workspace, or anything else that `tv.read` takes. If it fails, what is open stays."""
         source = [source] if isinstance(source, str | PathLike) else source
         only = str(source[0]) if isinstance(source, list) and len(source) == 1 else ""
-        if only.startswith("sample:"):
-            self.open_sample(only.removeprefix("sample:"))
+        if only.startswith(SAMPLE):
+            self.open_sample(only.removeprefix(SAMPLE))
         elif only.lower().endswith(SUFFIX):
             self.workspaces.guard(partial(self._open_workspace, Path(only), False))
         else:

@@ -17,8 +17,8 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.files import replacing
 from trajviz_engine.core.parameters import unknown_name
 from trajviz_engine.core.resources import resource
+from trajviz_engine.samples.catalogue import SAMPLE
 
-_SAMPLE = "sample:"
 _NONE = "(none)"  # TOML has no null
 _LARGEST_FILE = 20_000_000
 
@@ -118,8 +118,8 @@ def step_document(step: LessonStep, folder: Path, current: Document | None) -> D
     """The data and the pair of a step; `current` is kept if it is on the same data. For a job."""
     document = current
     if document is None or _data_of(document, folder) != (step.data, step.reading):
-        if step.data.startswith(_SAMPLE):
-            document = Document.of(tv.sample(step.data.removeprefix(_SAMPLE)))
+        if step.data.startswith(SAMPLE):
+            document = Document.of(tv.sample(step.data.removeprefix(SAMPLE)))
         elif step.data.endswith(SUFFIX):
             from trajviz.workspace.file import load_workspace
 
@@ -146,7 +146,7 @@ def _data_of(document: Document, folder: Path) -> tuple[str, dict[str, Any]] | N
     if source.history or not (source.sample or len(source.paths) == 1):
         return None
     if source.sample:
-        return _SAMPLE + source.sample, {}
+        return SAMPLE + source.sample, {}
     path = Path(source.paths[0]).resolve()
     near = Path(os.path.relpath(path, folder.resolve())) if path.drive == folder.resolve().drive else path
     return near.as_posix(), {name: value for name, value in source.options.items() if value is not None}

@@ -21,11 +21,6 @@ from trajviz_engine.search.neighbours import within
 from trajviz_engine.transforms.disturbances import homogeneous, rotation_matrix, transformed
 from trajviz_engine.transforms.resampling import points_at
 
-LawName: TypeAlias = Literal[
-    "defined", "nonnegative", "identity", "symmetry", "triangle",
-    "translation", "rotation", "scale", "mirroring", "reversal", "resampling",
-    "lower_bound", "lb_keogh", "lb_paa", "lb_zhu", "lb_box", "lb_warp",
-]  # fmt: skip
 Bound: TypeAlias = Callable[[Floats, Floats], float]
 
 

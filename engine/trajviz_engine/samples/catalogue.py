@@ -10,6 +10,9 @@ from trajviz_engine.core.parameters import unknown_name
 if TYPE_CHECKING:
     from trajviz_engine.core.dataset import Dataset
 
+SAMPLE = "sample:"
+"""Before a key, where a file's name could stand."""
+
 
 @dataclass(frozen=True)
 class Sample:

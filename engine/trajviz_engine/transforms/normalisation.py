@@ -88,8 +88,7 @@ class Normalisation(Parameters):
         positions = self.resampling(self.by).positions(track)
         frame = Frame.around(track.points, track.geographic)
         resampled = frame.to_plane(points_at(track.points, positions, track.geographic))
-        # Filtering offsets from the first point keeps a parked track exactly parked.
-        smooth = filtered(resampled - resampled[0], self.filter, self.strength) + resampled[0]
+        smooth = filtered(resampled, self.filter, self.strength)
         return Stages(positions, resampled, smooth, centred(frozen(smooth)), scaled(smooth, self.scaling))
 
     def apply(self, track: TrajectoryLike) -> Trajectory:

@@ -123,9 +123,9 @@ class LabView(View):
         return partial(explain_sensitivity, measures, state.a, state.b, state.get(DISTURBING))
 
     def present(self, explanation: Explanation | None) -> None:
-        checked = explanation and explanation.details
-        self.beside.setVisible(isinstance(checked, Checked))
-        if isinstance(checked, Checked):
+        checked = self._checked()
+        self.beside.setVisible(checked is not None)
+        if checked is not None:
             verdicts = list(checked.report.verdicts.values())
             rows = [
                 (v.law.title, f"{'✓' if v.holds else '✗'} {v.summary.removesuffix(' cases')}")
