@@ -22,7 +22,8 @@ from trajviz_engine.clustering.classifying import Trial, columns_of, values_of
 from trajviz_engine.clustering.distances import Sampling
 from trajviz_engine.clustering.explanations.accuracy import CONFUSION, MARGINS, explain_accuracy
 from trajviz_engine.clustering.explanations.agreement import BARS, SCATTER, Rivalry, explain_measures
-from trajviz_engine.clustering.explanations.clusters import CARDS, explain_clusters
+from trajviz_engine.clustering.explanations.cards import CARDS
+from trajviz_engine.clustering.explanations.clusters import explain_clusters
 from trajviz_engine.clustering.explanations.heatmap import HEATMAP
 from trajviz_engine.clustering.explanations.layout import Picture, explain_embedding
 from trajviz_engine.clustering.explanations.picking import lassoed
@@ -41,6 +42,7 @@ TRIAL = Section("compare.trial", Trial, "Test")
 RIVALRY = Section("compare.rivalry", Rivalry, "Two measures")
 _TEST_FILE = "compare.test"
 _MOST_OFFERED = 200
+_ROUTE_MEASURE, _ROUTE_GLANCES = "hausdorff", 60
 
 
 class CompareView(View):
@@ -52,11 +54,15 @@ class CompareView(View):
     def __init__(self, state: State, jobs: Jobs) -> None:
         super().__init__(state, jobs)
         self._selecting, self._keeping = jobs.slot("Selecting"), jobs.slot("Assigning clusters")
+        self._sizing = jobs.slot("Routes")
+        self.routes = button(
+            "Routes", "Group by where tracks go: Hausdorff and density, on a large sample", self._find_routes
+        )
         self.lasso = button("Lasso", "Draw round trajectories to select them", self._toggle_lasso)
         self.lasso.setCheckable(True)
         self.outliers = button("Outliers", "Select the outliers", self._select_outliers)
         self.keep = button("Keep", "Make the clusters an attribute, and colour the map by it", self._keep)
-        for widget in self.lasso, self.outliers, self.keep:
+        for widget in self.routes, self.lasso, self.outliers, self.keep:
             self.tools.addWidget(widget)
         # These forms offer choices that come from the data, which the settings panel knows nothing of.
         self.form: Form | None = None
@@ -68,7 +74,7 @@ class CompareView(View):
         self.extras.addLayout(column(self._heading, self._form_place, files, spacing=4))
         self.board.clicked.connect(self._clicked)
         self.board.drawn.connect(self._drawn)
-        for slot in self._selecting, self._keeping:
+        for slot in self._selecting, self._keeping, self._sizing:
             state.data_changed.connect(slot.cancel)
 
     @property
@@ -127,6 +133,7 @@ class CompareView(View):
         state, mode, path = self.state, self.mode, self.test_file
         for widget in self.outliers, self.keep:
             widget.setVisible(mode in (CLUSTERS, EMBEDDING))
+        self.routes.setVisible(mode == CLUSTERS and state.data.dims > 1)
         self.choose_file.setVisible(mode == ACCURACY)
         self.choose_file.setText(plain_action_text(shortened(Path(path).name, 24)) if path else "Test file…")
         self.drop_file.setVisible(mode == ACCURACY and path is not None)
@@ -165,6 +172,20 @@ class CompareView(View):
     def _ask_file(self) -> None:
         if path := QFileDialog.getOpenFileName(self, "Trajectories to test on")[0]:
             self.state.store(_TEST_FILE, path=path)
+
+    def _find_routes(self) -> None:
+        """A route is a few tracks among many, which a sample that is quick to measure would miss."""
+        state = self.state
+        data, measure = state.data, state.get(measure_section(_ROUTE_MEASURE))
+
+        def done(sampling: Sampling) -> None:
+            state.choose_measure(_ROUTE_MEASURE)
+            state.set(GROUPING, method="density", min_size=None, reach=None)
+            state.set(SAMPLING, sample=max(min(sampling.sample or 0, len(data)), 2))
+
+        self._sizing.submit(
+            partial(Sampling().at_a_glance, data, measure, _ROUTE_GLANCES), done, self._refuse
+        )
 
     def _toggle_lasso(self) -> None:
         self.board.set_drawing(self.lasso.isChecked())

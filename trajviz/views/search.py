@@ -23,7 +23,7 @@ from trajviz_engine.search.explanations.thumbnails import THUMBNAILS
 from trajviz_engine.search.explanations.windows import explain_range_query
 from trajviz_engine.search.neighbours import Count, Reach
 from trajviz_engine.search.open_ends import SubsequenceDTW
-from trajviz_engine.search.queries import Manoeuvre, Part, brushed, sketched
+from trajviz_engine.search.queries import Manoeuvre, Part, brushed, is_manoeuvre, sketched
 from trajviz_engine.search.windows import RangeQuery
 
 NEAREST, WITHIN, RANGE, BEST_PART = "Nearest", "Within", "Range query", "Best part"
@@ -71,6 +71,7 @@ class SearchView(View):
         self.board.drawn.connect(self._drawn)
         self.player.moved.connect(self._show_forms)
         state.pair_changed.connect(self._follow_pair)
+        state.data_changed.connect(self._strokes.cancel)
 
     @property
     def ranking(self) -> Ranking | None:
@@ -178,11 +179,21 @@ class SearchView(View):
 
     def _drawn(self, stroke: Stroke) -> None:
         state, part = self.state, self._part
+        data, measure = state.data, state.measure
 
-        def take_sketch(track: Trajectory) -> None:
+        def sketch() -> tuple[Trajectory, bool]:
+            track = sketched(data, stroke.points)
+            return track, is_manoeuvre(data, track, measure)
+
+        def take_sketch(result: tuple[Trajectory, bool]) -> None:
+            track, short = result
             state.set_tracks("Sketch a query", a=track)
-            for section in PART, MANOEUVRE:
-                state.set(section, start=0, end=100)
+            state.reset(PART.key)
+            state.set(MANOEUVRE, start=0, end=100)
+            if short and self.name not in state.settings.get("modes", {}):  # a chosen tab is never left
+                self.set_mode(RANGE)
+                state.message.emit("The sketch is short, so the range query looks for it within the tracks.")
+            self.open_at("Hits")
 
         def refuse(error: Exception) -> None:
             state.message.emit(error_text(error))
@@ -190,7 +201,7 @@ class SearchView(View):
         if stroke.figure.key not in MAPS:
             state.message.emit("Draw on the map.")
         elif self._tool == _SKETCH:
-            self._strokes.submit(partial(sketched, state.data, stroke.points), take_sketch, refuse)
+            self._strokes.submit(sketch, take_sketch, refuse)
         else:
-            work = partial(brushed, state.data, state.a, stroke.points[[0, -1]])
+            work = partial(brushed, data, state.a, stroke.points[[0, -1]])
             self._strokes.submit(work, lambda values: state.set(part, **values), refuse)

@@ -77,8 +77,6 @@ class Classification:
     to_other: Floats = field(repr=False)
     train: Dataset = field(repr=False)
     test: Dataset = field(repr=False)
-    eligible: int = field(repr=False)
-    """How many test tracks there are, judged or not."""
     notes: list[str] = field(repr=False)
 
     @property
@@ -100,9 +98,8 @@ class Classification:
         """Wilson's 95 % interval, which takes the tests as independent."""
         weight, share = 1.96**2 / len(self.tested), self.accuracy
         half = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-        return max((share + weight / 2 - half) / (1 + weight), 0), min(
-            (share + weight / 2 + half) / (1 + weight), 1
-        )
+        middle = share + weight / 2
+        return max((middle - half) / (1 + weight), 0), min((middle + half) / (1 + weight), 1)
 
     def table(self) -> pl.DataFrame:
         """A row for each judged track."""
@@ -137,7 +134,7 @@ def classified(train: Dataset, measure: Measure, trial: Trial, other: Dataset | 
         raise InputError(
             f"{trial.target} has {len(classes):,} values, and the limit is {MOST_LABELS:,} labels."
         )
-    known, truth = (_codes(column, classes) for column in columns)
+    known, truth = (codes_of(column, classes) for column in columns)
     asked, teaching, groups, protocol = _split(train, other, trial, known)
     asked, teaching = asked & (truth >= 0), teaching & (known >= 0)
     if not asked.any() or not teaching.any():
@@ -168,7 +165,7 @@ def classified(train: Dataset, measure: Measure, trial: Trial, other: Dataset | 
     truth, predicted = truth[tested], known[neighbours]
     judged = tested, neighbours, truth, predicted, to_own, to_other
     accuracy = float(np.mean(truth == predicted))
-    return Classification(accuracy, protocol, classes, *judged, train, test, int(asked.sum()), notes)
+    return Classification(accuracy, protocol, classes, *judged, train, test, notes)
 
 
 def columns_of(data: Dataset) -> list[str]:
@@ -185,7 +182,8 @@ def values_of(data: Dataset, attribute: str) -> pl.Series:
     raise UnsuitableData(f"Accuracy needs labels, and {data.source.name!r} has none.{others}", "handwriting")
 
 
-def _codes(column: pl.Series, names: list[str]) -> Ints:
+def codes_of(column: pl.Series, names: list[str]) -> Ints:
+    """Each value's place among the names, or −1."""
     return column.replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64).to_numpy()
 
 
@@ -201,7 +199,7 @@ def _split(
         columns = [values_of(data, trial.by) for data in (test, train)]
         names = in_natural_order(pl.concat(columns))
         # Tracks with no value may all be of one subject, so they are one group.
-        groups = _codes(columns[0], names), _codes(columns[1], names)
+        groups = codes_of(columns[0], names), codes_of(columns[1], names)
         if trial.hold_out is None:
             return asked, teaching, groups, f"leave one {trial.by} out"
         if trial.hold_out not in names:

@@ -36,9 +36,9 @@ class Sampling(Parameters):
     )
     seed: int = parameter(0, "Another seed draws another sample.", low=0, slider=(0, 20))
 
-    def at_a_glance(self, data: Dataset, measure: Measure) -> "Sampling":
-        """With an open size set to what takes about a second."""
-        size = math.sqrt(GLANCE / pair_effort(data, measure) * (1 + measure.symmetric))
+    def at_a_glance(self, data: Dataset, measure: Measure, glances: float = 1) -> "Sampling":
+        """With an open size set to what takes about a second, or so many of them."""
+        size = math.sqrt(glances * GLANCE / pair_effort(data, measure) * (1 + measure.symmetric))
         return self.replace(sample=self.sample or int(np.clip(size, _FEWEST, _MOST_AT_A_GLANCE)))
 
     def drawn(self, count: int) -> Ints:

@@ -78,7 +78,7 @@ class Clustering:
             notes.append(f"There are not {asked} groups that are distinct and large enough.")
         if len(self.matrix) == len(self.data):
             return notes
-        rest = "are not assigned yet" if UNASSIGNED in self.labels else "went to the nearest medoid"
+        rest = "wait for Keep" if UNASSIGNED in self.labels else "went to the nearest medoid"
         sample = f"The clusters are those of a random {len(self.matrix):,} of {len(self.data):,} trajectories"
         return [f"{sample}; the others {rest}.", *notes]
 

@@ -9,7 +9,7 @@ from trajviz_engine.clustering.medoids import k_medoids
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core.parameters import Parameters, parameter
 
-Linkage: TypeAlias = Literal["average", "complete", "single", "ward"]
+Linkage: TypeAlias = Literal["ward", "average", "complete", "single"]
 
 OUTLIER = -1
 _USUAL_CLUSTERS = 8
@@ -30,8 +30,8 @@ class Grouping(Parameters):
         when=lambda self: self.method != "density",
     )
     linkage: Linkage = parameter(
-        "average",
-        "How far apart two groups are: by their mean, farthest or nearest pair, or by the spread they add.",
+        "ward",
+        "How far apart two groups are: by the spread they add, or by their mean, farthest or nearest pair.",
         when=lambda self: self.method == "hierarchical",
     )
     min_size: int | None = parameter(

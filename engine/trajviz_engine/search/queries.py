@@ -11,6 +11,9 @@ from trajviz_engine.core.pair_figures import drawable
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.projection import map_frame, some_of
+from trajviz_engine.measures.aal import AAL
+from trajviz_engine.measures.base import Measure
+from trajviz_engine.measures.rst import RST
 
 _SKETCH_POINTS = 8, 300
 
@@ -50,7 +53,18 @@ class Manoeuvre(Part):
 
     @classmethod
     def suggest(cls, data: Dataset) -> dict[str, Any]:
-        return {"start": 30, "end": 65} if len(data.points) > 30 * len(data) else {}
+        return {"start": 30, "end": 65} if _has_long_tracks(data) else {}
+
+
+def _has_long_tracks(data: Dataset) -> bool:
+    return len(data.points) > 30 * len(data)
+
+
+def is_manoeuvre(data: Dataset, query: Trajectory, measure: Measure) -> bool:
+    """Whether a query is so much shorter than most tracks that it can only be like a part of one."""
+    if data.dims == 1 or isinstance(measure, AAL | RST) or not _has_long_tracks(data):
+        return False
+    return bool(query.length < np.median(data.lengths) / 3)
 
 
 def brushed(data: Dataset, track: Trajectory, ends: Floats) -> dict[str, float]:

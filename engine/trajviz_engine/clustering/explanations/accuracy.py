@@ -117,7 +117,7 @@ def _read(data: Dataset, path: str, changed: int) -> Dataset:
 def _ticks(classes: list[str], numbered: bool) -> dict[float, str]:
     """For rows that run downwards."""
     some = range(0, len(classes), (len(classes) - 1) // _MOST_NAMED + 1)
-    return {-1.0 - i: shortened(classes[i], 16) + f"  {i + 1}" * numbered for i in some}
+    return {-1.0 - i: shortened(classes[i], 20) + f"  {i + 1}" * numbered for i in some}
 
 
 def _confusion(verdicts: Verdicts, measure: Measure, formula: str) -> Step:
@@ -181,11 +181,20 @@ def _by_label(found: Classification, formula: str) -> Step:
     layers = [
         Polygons(boxes(0, y - 0.38, shares, y + 0.38), 0.8, 0.0, colour=0),
         Path(np.c_[[100 * found.accuracy] * 2, [-0.4, y[-1] - 0.6]], 1.2, True, name="all labels"),
-        Labels(np.c_[shares, y], [f"{right[i]:,} / {totals[i]:,}" for i in labels], (32, 0), 10),
+        Labels(np.c_[np.full(len(y), 107), y], [f"{right[i]:,} / {totals[i]:,}" for i in labels], size=10),
     ]
     title = "Each label" if len(labels) == np.count_nonzero(totals) else f"The {len(labels)} hardest labels"
-    ticks = _ticks([found.classes[label] for label in labels], False)
-    figure = Figure(title, layers, "chart", "right", "label", x_unit="%", x_range=(0, 112), y_ticks=ticks)
+    figure = Figure(
+        title,
+        layers,
+        "chart",
+        "right",
+        "label",
+        x_unit="%",
+        x_range=(0, 114),
+        x_ticks={float(share): str(share) for share in range(0, 101, 20)},
+        y_ticks=_ticks([found.classes[label] for label in labels], False),
+    )
     hardest = shortened(found.classes[labels[0]], 30)
     caption = f"The hardest label is {hardest}, with {text.percent(shares[0] / 100)} right."
     return Step(
@@ -213,6 +222,6 @@ def _margins(verdicts: Verdicts, measure: Measure, selected: Ints, formula: str)
     unit = measure.unit(found.train.unit)
     axes = "to the nearest of its own label", "to the nearest of another label", "", unit, unit
     caption = (
-        "A test is right above the diagonal, and the farther from it the safer. Click one to open its pair."
+        "Tests above the diagonal are right, and the farther from it the safer. Click one to open its pair."
     )
     return Step("Margins", caption, [Figure("Each test", layers, "chart", *axes, key=MARGINS)], formula)

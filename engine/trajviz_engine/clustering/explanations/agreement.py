@@ -183,7 +183,7 @@ def _all_measures(table: pl.DataFrame, pair: Pair, measure: Measure) -> Step:
 
     def tip(index: int) -> str:
         row = table.row(index, named=True)
-        return f"{row['measure']}: {texts[index]}\n{row['parameters']}".strip()
+        return f"{row['measure']}: {texts[index]}, rank {ranks[index]:.1f} %\n{row['parameters']}".strip()
 
     bars, own = boxes(0, y - 0.1, ranks, y + 0.1), (table["key"] == measure.key).to_numpy()
     layers = [
@@ -212,5 +212,5 @@ def _all_measures(table: pl.DataFrame, pair: Pair, measure: Measure) -> Step:
         f"The units differ, so a bar is the share of {table['pairs'][0]:,} random pairs that are nearer than A and B. "
         f"They are most alike under {low} and least under {high}. Click a bar to choose its measure."
     )
-    formula = f"rank = pairs nearer / pairs\n{low}: {ranks.min():.0f} %\n{high}: {ranks.max():.0f} %"
+    formula = f"rank = pairs nearer / pairs\n{low}: {ranks.min():.1f} %\n{high}: {ranks.max():.1f} %"
     return Step("All measures", caption, [chart, pair_figure(pair, "The pair", cell=(0, 3, 1, 2))], formula)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trajviz_engine.clustering.distances import GLANCE, Sampling, distances, keeper, pair_effort
+from trajviz_engine.clustering.explanations.cards import cards, label_counts, medoid_cards
 from trajviz_engine.clustering.explanations.heatmap import (
     by_cluster,
     heatmap,
@@ -16,10 +16,10 @@ from trajviz_engine.clustering.explanations.heatmap import (
     with_clusters,
     with_tree,
 )
-from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, legend, outline, shortened
+from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, legend
 from trajviz_engine.clustering.grouping import clustered, summary, tree_of
 from trajviz_engine.clustering.partitions import OUTLIER, Grouping, mean_silhouette, partition, silhouettes
-from trajviz_engine.compiled import Floats, Ints
+from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import UnsuitableData
@@ -32,19 +32,15 @@ from trajviz_engine.core.figures import (
     Labels,
     Layer,
     Path,
-    Polygons,
     Step,
-    boxes,
-    origins,
     series,
 )
 from trajviz_engine.core.progress import report
 from trajviz_engine.maps.colouring import MOST_CATEGORIES
 from trajviz_engine.measures.base import Measure
 
-CARDS = "cards"
 _LEFT, _RIGHT = (0, 0, 1, 1), (0, 1, 1, 1)
-_MOST_CARDS, _OUTLIER_CARDS = 30, 12
+_OUTLIER_CARDS = 12
 _MOST_SWEPT_ROWS = 1_000
 _FETCH = 600  # nanoseconds to line a track up, which a single medoid shares with no other row
 _SUMMING = "dtw", "erp", "edr", "euclidean"
@@ -95,11 +91,13 @@ def explain_clusters(
     if result.purity is not None:
         help = "The share of members that have their cluster's commonest label."
         facts.append(Fact("Purity", text.percent(result.purity), help=help))
-    notes = list(result.notes)
+    notes = []
     if measure.key in _SUMMING and np.divide(*np.quantile(data.counts, [0.9, 0.1])) > 4:
         notes.append(
-            f"{measure.title} grows with the number of points. For routes, try Hausdorff and density."
+            f"{measure.title} grows with the number of points, so it parts long tracks from short ones. "
+            "Routes groups them by where they go."
         )
+    notes += result.notes
     chosen = {"sample": len(result.matrix), **result.grouping.values()}
     headline, tables = Fact("Found", summary(result)), {"Clusters": result.table()}
     return Explanation(len(result.medoids), headline, steps, facts, notes, 1, chosen, tables, result)
@@ -142,11 +140,11 @@ def _clusters(scene: Scene, tree: Floats) -> Step:
                     f"DBSCAN: a core has {grouping.min_size} within\nε = {scene.distance(grouping.reach)}"
                 )
     if len(result.medoids):
-        caption += " A purple block on the diagonal is a tight cluster."
+        caption += " A dark block on the diagonal is a tight cluster."
     else:
         caption += " Lower the smallest cluster." if grouping.reach is None else " Raise the reach."
     piled = len(result.medoids) and keeper(scene.data).derived(_lie_on_each_other)
-    beside = replace(_medoid_cards(scene), cell=_RIGHT) if piled else scene.cluster_map(_RIGHT)
+    beside = replace(medoid_cards(scene), cell=_RIGHT) if piled else scene.cluster_map(_RIGHT)
     return Step("Clusters", caption, [with_clusters(figure, parts.labels[order]), beside], formula)
 
 
@@ -154,49 +152,6 @@ def _lie_on_each_other(data: Dataset) -> bool:
     """As gestures do, whose map is a tangle."""
     centres = np.add.reduceat(data.points, data.offsets[:-1]) / data.counts[:, None]
     return not data.geographic and bool(np.linalg.norm(centres.std(axis=0)) < 0.4 * data.scale)
-
-
-def _card_tip(scene: Scene, track: int, _: int) -> str:
-    return scene.describe(track)
-
-
-def _cards(scene: Scene, title: str, tracks: Ints, heads: Sequence[str]) -> Figure:
-    """Each track's shape on a card of its own."""
-    columns = max(2, round(math.sqrt(len(tracks) / 1.2) + 0.3))
-    layers: list[Layer] = []
-    for place, (track, head) in enumerate(zip(tracks.tolist(), heads)):
-        x, y, label = place % columns, -1.15 * (place // columns), scene.result.labels[track]
-        own = scene.data[track]
-        name = shortened(own.label or own.id, 50 // columns)
-        card = boxes(x + 0.02, y - 1.13, x + 0.98, y - 0.02)
-        tip = partial(_card_tip, scene, track)
-        lit = track in scene.selection
-        layers += [
-            Polygons(
-                card, 0.0, 1.0 + lit, colour="ink" if lit else "faint", origins=origins(a=track), tip=tip
-            ),
-            Path(
-                outline(scene.data, track, 600) * 0.64 + (x + 0.5, y - 0.58),
-                1.6,
-                arrows=scene.data.dims > 1 and columns < 5,
-                colour="bad" if label == OUTLIER else colour_of(label),
-            ),
-            Labels(np.array([[x + 0.5, y - 0.02]]), [head], (0, -10), 11 if columns < 5 else 9),
-            Labels(np.array([[x + 0.5, y - 1.13]]), [name], (0, 9), 10 if columns < 5 else 9, colour="muted"),
-        ]
-    return Figure(title, layers, axes=False, key=CARDS, cell=_LEFT)
-
-
-def _medoid_cards(scene: Scene) -> Figure:
-    result = scene.result
-    tracks = result.medoids[:_MOST_CARDS]
-    heads = [f"{label + 1}  ({size:,})" for label, size in enumerate(result.sizes)]
-    title = (
-        "Medoids (size), each at its own scale"
-        if len(tracks) == len(heads)
-        else f"First {len(tracks)} (size)"
-    )
-    return _cards(scene, title, tracks, heads)
 
 
 def _medoids(scene: Scene) -> Step:
@@ -207,7 +162,9 @@ def _medoids(scene: Scene) -> Step:
     )
     mean = scene.distance(float(result.distances[result.labels >= 0].mean()))
     formula = f"medoid = argmin Σ d(m, x)\nmean d(member, medoid) = {mean}"
-    return Step("Medoids", caption, [_medoid_cards(scene), scene.cluster_map(_RIGHT)], formula)
+    tangled = result.purity is not None and keeper(scene.data).derived(_lie_on_each_other)
+    beside = label_counts(scene, _RIGHT) if tangled else scene.cluster_map(_RIGHT)
+    return Step("Medoids", caption, [medoid_cards(scene), beside], formula)
 
 
 def _outliers(scene: Scene) -> Step:
@@ -233,7 +190,7 @@ def _outliers(scene: Scene) -> Step:
         "from any medoid; click one to make it A."
     )
     figures = [
-        _cards(scene, "Distance from the nearest medoid", worst, heads),
+        cards(scene, "Distance from the nearest medoid", worst, heads),
         scene.map_of("Outliers", layers, _RIGHT),
     ]
     return Step("Outliers", caption, figures, "outlier: " + ",\nor ".join(reasons))

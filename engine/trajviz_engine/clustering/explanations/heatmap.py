@@ -39,7 +39,8 @@ def heatmap(scene: Scene, title: str, order: Ints, cell: tuple[int, int, int, in
         return f"{scene.describe(tracks[-1 - row])}\n{scene.describe(tracks[column])}\n{value}"
 
     # The far pairs of a few outliers would take all the colours.
-    high = float(np.quantile(values[:: len(shown) // 100 + 1], 0.9)) or float(values.max()) or 1.0
+    some = matrix.values[:: count // 100 + 1]
+    high = float(np.quantile(some, 0.9)) or float(matrix.values.max()) or 1.0
     image = Matrix(
         values,
         (0, -count, count, 0),

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from trajviz_engine.clustering.classifying import codes_of
 from trajviz_engine.clustering.distances import Sampling, distances, keeper
 from trajviz_engine.clustering.embedding import Embedding, Layout, embed
 from trajviz_engine.clustering.explanations.clusters import scene_of
 from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, glyphs, shortened
-from trajviz_engine.clustering.partitions import OUTLIER, Grouping
+from trajviz_engine.clustering.partitions import Grouping
 from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
@@ -129,13 +130,10 @@ def _groups(scene: Scene, colour: str) -> list[tuple[str, Colour, Flags]]:
     else:
         column, rest = scene.data.table["label"], "no label"
         names = in_natural_order(column)
-        some = column.gather(scene.result.matrix.positions)
-        codes = some.replace_strict(
-            names, range(len(names)), default=OUTLIER, return_dtype=pl.Int64
-        ).to_numpy()
-    groups: list[tuple[str, Colour, Flags]] = [(rest, "muted", codes == OUTLIER)]
+        codes = codes_of(column.gather(scene.result.matrix.positions), names)
+    groups: list[tuple[str, Colour, Flags]] = [(rest, "muted", codes < 0)]
     for code in range(min(len(names), MOST_CATEGORIES)):
-        name = shortened(names[code], 14) + ", …" * (code + MOST_CATEGORIES < len(names))
+        name = shortened(names[code], 18) + ", …" * (code + MOST_CATEGORIES < len(names))
         groups.append((name, colour_of(code), (codes >= 0) & (codes % MOST_CATEGORIES == code)))
     return [group for group in (*groups[1:], groups[0]) if group[2].any()]
 
@@ -148,7 +146,7 @@ def _label_map(scene: Scene, groups: list[tuple[str, Colour, Flags]]) -> Figure:
 
 def _bulk(points: Floats) -> Flags:
     """All but the few points that would squeeze the rest into a corner."""
-    low, high = np.quantile(points, [0.08, 0.92], axis=0)
+    low, high = np.quantile(points, [0.03, 0.97], axis=0)
     reach = 0.6 * (high - low).max() if len(points) > 30 and (high > low).any() else np.inf
     return np.asarray(((points >= low - reach) & (points <= high + reach)).all(axis=1))
 

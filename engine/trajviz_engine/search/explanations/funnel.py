@@ -83,8 +83,8 @@ class Funnel:
             return f"{stages[row].help} {stages[row].removed:,} removed, {left[row]:,} left.".strip()
 
         texts = [
-            f"{count:,}" + ("  (off)" if not stage.on else f"  (−{stage.removed:,})" if row else "")
-            for row, (stage, count) in enumerate(zip(stages, left))
+            f"{count:,}" + ("  (off)" if not stage.on else f"  (−{stage.removed:,})" if stage.removed else "")
+            for stage, count in zip(stages, left)
         ]
         lost = boxes(ends, rows - 0.3, np.r_[ends[0], ends[:-1]], rows + 0.14)
         layers: list[Layer] = [

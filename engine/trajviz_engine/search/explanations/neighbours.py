@@ -14,10 +14,11 @@ from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.measures.aal import AAL
 from trajviz_engine.measures.base import Measure
 from trajviz_engine.measures.batch import prepared
+from trajviz_engine.measures.dtw import DTW
 from trajviz_engine.measures.rst import RST
 from trajviz_engine.search.cascade import EVERY_STAGE, Cascade, Pruning, theory_of
 from trajviz_engine.search.explanations.funnel import Funnel, Stage, timed
-from trajviz_engine.search.explanations.scene import MOST_DRAWN, Ranking, Scene
+from trajviz_engine.search.explanations.scene import MOST_DRAWN, MOST_THUMBNAILS, Ranking, Scene
 from trajviz_engine.search.explanations.thumbnails import Placing, thumbnails
 from trajviz_engine.search.neighbours import (
     Count,
@@ -29,7 +30,8 @@ from trajviz_engine.search.neighbours import (
     within,
 )
 from trajviz_engine.search.open_ends import SubsequenceDTW
-from trajviz_engine.search.queries import WHOLE, Part
+from trajviz_engine.search.queries import WHOLE, Part, is_manoeuvre
+from trajviz_engine.search.sieve import GROUP
 from trajviz_engine.search.stretches import Stretches, profile, with_stretches
 
 _SAMPLE_NANOSECONDS = 1e7
@@ -73,7 +75,10 @@ def explain_neighbours(
         hits = [data[index] for index in found.indices[:MOST_DRAWN]]
         placing: Placing = "centred and scaled" if isinstance(measure, AAL | RST) else "as they lie"
         figures = [scene.hit_map(ranking, hits), thumbnails(ranking, scene.query, hits, placing)]
-        last = [Step("Hits", _hits_caption(ranking, measure, "track"), figures, formula)]
+        caption = _hits_caption(ranking, measure, "track")
+        if not (exclude and len(query) == len(track)) and is_manoeuvre(data, query, measure):
+            caption += " These are whole tracks; Range query and Best part find so short a query within them."
+        last = [Step("Hits", caption, figures, formula)]
     headline = Fact(f"Nearest by {measure.title}", ranking.distance(0) if len(found) else "none")
     facts = [*_label_facts(track, ranking), *funnel.facts]
     return Explanation(
@@ -127,21 +132,26 @@ def _funnel_step(
     cost += f", and the search took {text.duration(funnel.seconds)}."
     if cascade is None:
         return funnel.step(f"No lower bound is known for {measure.title}, so {cost}", "", [])
-    caption = (
-        f"{cost} Only true bounds are used, so no hit is lost. "
-        "The slides' LB-Warp is left out, as it can exceed DTW."
-    )
+    caption = f"{cost} Only true bounds are used, so no hit is lost."
+    if isinstance(measure, DTW):
+        caption += " LB-Warp is left out, as it can exceed DTW."
     formula = f"bound ≤ {measure.title}, so drop T if\nbound > cutoff = {text.quantity(cutoff, unit)}"
-    return funnel.step(caption, formula, [_tightness(cascade, found.data, query, measure, cutoff)])
+    return funnel.step(caption, formula, [_tightness(cascade, found, query, measure, cutoff)])
 
 
-def _tightness(cascade: Cascade, data: Dataset, query: Trajectory, measure: Measure, cutoff: float) -> Figure:
-    """The best bound against the true distance, for the most promising tracks."""
-    tracks, bounds, _ = cascade.sift(np.argsort(cascade.group_bounds(), kind="stable")[:12], np.inf)
+def _tightness(
+    cascade: Cascade, found: Neighbours, query: Trajectory, measure: Measure, cutoff: float
+) -> Figure:
+    """The best bound against the true distance, for the first hits and the most promising other tracks."""
+    data, hits = found.data, found.indices[:MOST_THUMBNAILS]
+    holding = np.flatnonzero(np.isin(cascade.index.order, hits)) // GROUP
+    groups = np.union1d(np.argsort(cascade.group_bounds(), kind="stable")[:12], holding)
+    tracks, bounds, _ = cascade.sift(groups, np.inf)
     best = np.maximum(bounds[:, -1], cascade.keogh(tracks) if "keogh" in cascade.active else 0)
     own, stored = prepared_query(data, query, measure), prepared(data, measure)
     effort = measure.effort(len(own.points), float(stored.counts[tracks].mean()))
     sample = np.argsort(best, kind="stable")[:: int(len(best) * effort / _SAMPLE_NANOSECONDS / 3) + 1]
+    sample = np.union1d(sample, np.flatnonzero(np.isin(tracks, hits)))
     sample = sample[np.argsort(stored.counts[tracks[sample]])]
     tracks, best = tracks[sample], best[sample]
     true, unit = measure.block(own, np.zeros(1, np.int64), stored, tracks)[0], measure.unit(data.unit)

@@ -151,10 +151,12 @@ def _index_step(scene: Scene, found: Windows) -> Step:
 def _funnel_step(scene: Scene, found: Windows, places: Places, funnel: Funnel) -> Step:
     search, unit = found.search, text.length_unit(scene.data.unit)
     beside = []
-    if len(places):
-        track = int(search.store.positions.searchsorted(places.indices[0]))
+    tracks = search.store.positions.searchsorted(places.indices)
+    # A track as long as the query has one window, and so no curve.
+    if len(ranks := np.flatnonzero(search.tracks.counts[tracks] > len(search.query) + 1)):
+        track = int(tracks[ranks[0]])
         first, stop = search.tracks.offsets[track : track + 2]
-        middle, reach = first + places.best_starts[0], 1500
+        middle, reach = first + places.best_starts[ranks[0]], 1500
         starts = np.arange(max(first, middle - reach), min(stop - len(search.query) + 1, middle + reach))
         values = measured(
             search.tracks.space, search.tracks.points, frozen(starts, np.int64), search.points, search.shift
