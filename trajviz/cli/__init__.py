@@ -5,7 +5,7 @@ Only the chosen one is imported, so `--help` is instant.
 
 import argparse
 import importlib
-import os
+import io
 import sys
 from collections.abc import Callable, Sequence
 
@@ -37,6 +37,7 @@ class CommandParser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _use_unicode()
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] in (["-h"], ["--help"], ["--version"]):
         print(f"trajviz {__version__}" if words[0] == "--version" else _overview())
@@ -52,14 +53,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         for add in parser.last:
             add()
         return int(command.run(parser.parse_intermixed_args(words)) or 0)
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (InputError, OSError) as error:
         print(f"trajviz: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _use_unicode() -> None:
+    """On Windows a pipe or file would get a code page that lacks even the minus sign."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _overview() -> str:

@@ -1,7 +1,10 @@
 """The files that a command reads, and the flags that say how."""
 
 import argparse
+import glob
+import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import trajviz_engine as tv
@@ -9,10 +12,10 @@ from trajviz.cli.flags import add_parameters, given_values
 from trajviz.cli.output import progress_line
 from trajviz_engine.core.text import counted
 from trajviz_engine.io.options import ReadOptions
+from trajviz_engine.samples.catalogue import SAMPLE
 
 if TYPE_CHECKING:  # the window imports this before it shows
     from trajviz_engine.core.dataset import Dataset
-from trajviz_engine.samples.catalogue import SAMPLE
 
 
 def add_data(parser: argparse.ArgumentParser, name: str = "files", nargs: int | str | None = "+") -> None:
@@ -33,10 +36,22 @@ def read_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return given_values(arguments, ReadOptions)
 
 
+def named_files(given: str | list[str]) -> list[str]:
+    """With wildcards filled in, which the shells of Windows leave to the program."""
+    words = [given] if isinstance(given, str) else given
+    return [file for word in words for file in _matches(word) or [word]]
+
+
+def _matches(word: str) -> list[str]:
+    if os.path.lexists(word) or not {"*", "?"} & set(word):
+        return []
+    # Brackets are ordinary in names on Windows.
+    return sorted(glob.glob(str(Path(word).expanduser()).replace("[", "[[]")))  # noqa: PTH207
+
+
 def loaded(arguments: argparse.Namespace, name: str = "files", quiet: bool = False) -> "Dataset":
     """The data that a positional names. Unless `quiet`, the reader's notes and losses go to standard error."""
-    given = getattr(arguments, name)
-    words = [given] if isinstance(given, str) else list(given)
+    words = named_files(getattr(arguments, name))
     with progress_line():
         if any(word.startswith(SAMPLE) for word in words):
             if len(words) > 1:

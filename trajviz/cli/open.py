@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trajviz import system_libraries
 from trajviz.cli import COMMANDS
-from trajviz.cli.data_flags import add_data, read_options
+from trajviz.cli.data_flags import add_data, named_files, read_options
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.samples.catalogue import SAMPLE
 
@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for word in arguments.files:
+    files = named_files(arguments.files)
+    for word in files:
         if not word.startswith(SAMPLE) and not Path(word).expanduser().exists():
             hint = "".join(
                 f" Did you mean the command {name}?" for name in get_close_matches(word, COMMANDS, 1)
@@ -25,4 +26,4 @@ def run(arguments: argparse.Namespace) -> int:
     system_libraries.require()
     from trajviz import app
 
-    return app.run(arguments.files or None, **read_options(arguments))
+    return app.run(files or None, **read_options(arguments))

@@ -1,8 +1,11 @@
 """What commands print: text for people or JSON for programs, and progress on a terminal."""
 
 import argparse
+import errno
 import json
 import math
+import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,7 +22,13 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def emit(arguments: argparse.Namespace, result: Mapping[str, Any], text: str) -> None:
     """Print `result` with `--json`, else `text`."""
-    print(json.dumps(_plain(result)) if arguments.json else _printable(text))
+    try:
+        print(json.dumps(_plain(result)) if arguments.json else _printable(text), flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as the second
+            raise
+        # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -34,15 +43,18 @@ def progress_line() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
+    width = shutil.get_terminal_size().columns - 1
 
     def show(share: float | None, text: str) -> None:
-        print(f"\r\x1b[K{text} {'' if share is None else f'{share:.0%}'}", end="", file=sys.stderr)
+        line = ("" if share is None else f"{share:4.0%} ") + _printable(text).replace("\n", " ")
+        # Blanks wipe the line before: the classic Windows console prints an escape code as text.
+        print(f"{line:{width}.{width}}", end="\r", file=sys.stderr)
 
     try:
         with Progress(show):
             yield
     finally:
-        print("\r\x1b[K", end="", file=sys.stderr)
+        show(None, "")
 
 
 def _plain(value: Any) -> Any:
@@ -57,7 +69,5 @@ def _plain(value: Any) -> Any:
 
 
 def _printable(text: str) -> str:
-    """Ids come from files: they must neither steer the terminal nor fail in its encoding."""
-    text = "".join(sign if sign.isprintable() or sign == "\n" else repr(sign)[1:-1] for sign in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    """Ids and names come from files: they must not steer the terminal."""
+    return "".join(sign if sign.isprintable() or sign == "\n" else repr(sign)[1:-1] for sign in text)

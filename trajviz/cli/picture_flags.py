@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trajviz import system_libraries
@@ -22,6 +24,8 @@ def add_picture_flags(parser: argparse.ArgumentParser) -> None:
 def check_picture(path: str, arguments: argparse.Namespace) -> None:
     """Refuse before the work what could not be drawn after it, and start Qt."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if sys.platform == "win32":  # there Qt finds no system font offscreen, for the letters that ours lacks
+        os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["SYSTEMROOT"], "Fonts")))
     system_libraries.require()
     from trajviz.app import application
     from trajviz.widgets import pictures, theme

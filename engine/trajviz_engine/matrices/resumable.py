@@ -11,6 +11,9 @@ import os
 import secrets
 import shutil
 import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,6 +28,7 @@ from trajviz_engine.measures.registry import MEASURES
 _UNFINISHED = b"Unfinished trajviz matrix. Tiles done: "
 _DIGITS = 16
 _SECONDS_BETWEEN_SAVES = 5.0
+_SECONDS_TO_LET_GO = 1.0
 
 
 def drafts_of(path: str | Path) -> list[Path]:
@@ -40,6 +44,19 @@ def require_room(target: Path, shape: tuple[int, int]) -> None:
             f"A matrix of {shape[0]:,} × {shape[1]:,} takes {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB "
             f"are free in {target.parent}. Choose another disk, or take a subset."
         )
+
+
+def _once_unmapped(change: Callable[[], object]) -> None:
+    """Windows moves or deletes no mapped file, and a pool thread may hold the mapping for a moment more."""
+    deadline = time.monotonic() + _SECONDS_TO_LET_GO
+    while True:
+        try:
+            change()
+            return
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 class Draft:
@@ -74,15 +91,20 @@ class Draft:
             mark, count = stream.read(len(_UNFINISHED)), stream.read(_DIGITS)
         return int(count) if mark == _UNFINISHED and count.isdigit() else 0
 
+    def _mark(self) -> bytes:
+        return _UNFINISHED + b"%0*d" % (_DIGITS, self.done)
+
     def fill(self, executor: Any) -> None:
         try:
             if not self.done:
                 self._allocate()
             with self.path.open("r+b", buffering=0) as stream:
                 self._compute(stream, executor)
-        except BaseException:
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # they hold the mapping
             if not (self.done and self.resumable):
-                self.path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    _once_unmapped(self.path.unlink)
             raise
 
     def _allocate(self) -> None:
@@ -101,7 +123,7 @@ class Draft:
             nonlocal saved
             matrix.flush()  # first, so that the count never runs ahead of the values
             stream.seek(0)
-            stream.write(_UNFINISHED + b"%0*d" % (_DIGITS, self.done))
+            stream.write(self._mark())
             saved = time.monotonic()
 
         def count(tiles: int) -> None:
@@ -115,8 +137,17 @@ class Draft:
             save()
 
     def finish(self) -> None:
+        self._begin_with(self.header)
+        mode = self.path.stat().st_mode
+        try:
+            if self.target.is_file():
+                shutil.copymode(self.target, self.path)
+            _once_unmapped(lambda: self.path.replace(self.target))
+        except OSError as error:  # on Windows, while a program has the old matrix open
+            self.path.chmod(mode)
+            self._begin_with(self._mark())  # so the same call again has nothing left to compute
+            raise InputError(f"Cannot replace {self.target}: {error.strerror or error}.") from error
+
+    def _begin_with(self, start: bytes) -> None:
         with self.path.open("r+b") as stream:
-            stream.write(self.header)
-        if self.target.is_file():
-            shutil.copymode(self.target, self.path)
-        self.path.replace(self.target)
+            stream.write(start)
