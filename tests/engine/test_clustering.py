@@ -194,6 +194,25 @@ def test_the_ferries_of_one_line_share_a_cluster():
     assert np.mean(ferries[found.labels == label]) > 0.8
 
 
+def test_the_default_tree_finds_the_pen_gestures(real_data):
+    strokes = real_data("pen_gestures_2d.csv.gz")
+    strokes = strokes.subset(np.sort(np.random.default_rng(0).permutation(len(strokes))[:400]))
+    assert adjusted_rand_score(strokes.labels, tv.cluster(strokes, "rst").labels) > 0.85
+
+
+def test_gestures_get_their_labels_counted_and_one_colour_scale():
+    letters = tv.sample("handwriting").subset(range(0, 560, 3))
+    found = explain_clusters(letters, tv.measure("dtw"), Grouping(), Sampling(sample=150))
+    unsorted, by_tree = (step.figures[0].layers[0].scale for step in found.steps[:2])
+    assert unsorted.high == by_tree.high
+    figure = found.steps[2].figures[1]
+    for row, label in figure.y_ticks.items():
+        own = found.details.labels[np.array(letters.labels) == label]
+        expected = np.bincount(own[own >= 0], minlength=found.value)
+        assert np.array_equal(np.nan_to_num(figure.layers[0].values[int(row)]), expected)
+    assert set(figure.y_ticks.values()) == set(letters.labels)
+
+
 AWKWARD = {
     "two points": ([[[0.0, 0]], [[1.0, 1]]], False),
     "parked": ([np.ones((4, 2))] * 6, False),

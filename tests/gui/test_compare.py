@@ -31,6 +31,22 @@ def test_clusters_follow_the_form_and_become_an_attribute_beside_the_users_own(a
     assert state.data.table["cluster 2"].n_unique() == 3
 
 
+def test_routes_groups_tracks_by_where_they_go_however_often(app):
+    random = np.random.default_rng(0)
+    crossing = np.r_[0:20, 20:0:-1].astype(float)
+    tracks = [
+        np.c_[np.tile(crossing, trips), np.full(40 * trips, y)] + random.normal(0, 0.01, (40 * trips, 2))
+        for y in (0, 1, 2)
+        for trips in (1, 1, 2, 4, 8, 8)
+    ]
+    view = app.open(tv.Dataset.from_arrays(tracks), "compare")
+    assert "Routes" in view.explanation.notes[0]
+    app.enter("sample", 5)
+    app.press("Routes")
+    assert sorted(view.details.labels.reshape(3, 6).tolist()) == [[0] * 6, [1] * 6, [2] * 6]
+    assert not view.explanation.notes
+
+
 def test_a_cell_picks_its_pair_and_a_card_selects_its_cluster(app):
     view, state = app.open(bundles(), "compare"), app.state
     view.player.go(0)

@@ -3,8 +3,10 @@ import pytest
 
 import trajviz_engine as tv
 from trajviz_engine.core.figures import Polygons
+from trajviz_engine.search.explanations.neighbours import explain_neighbours
 from trajviz_engine.search.explanations.scene import track_key
-from trajviz_engine.search.neighbours import nearest
+from trajviz_engine.search.neighbours import Count, nearest
+from trajviz_engine.search.open_ends import SubsequenceDTW
 from trajviz_engine.search.queries import Part, sketched
 
 
@@ -60,6 +62,29 @@ def test_sketch_brush_and_undo(app):
     app.press("Brush")
     app.drag(app.plot("query"), (30, 1), (20, 1), (10, 1))
     assert view.ranking.table.row(0) == (1, "1", 21 * 3, 10, 30)
+
+
+def test_a_short_sketch_is_sought_within_tracks_unless_a_tab_was_chosen(app):
+    view = app.open(lanes(), "search")
+    stroke = (10, 21), (14, 21), (18, 21)
+    app.press("Sketch")
+    view.player.go(0)
+    app.drag(app.plot("everywhere"), *stroke)
+    assert (view.mode, view.player.step.title) == ("Range query", "Hits")
+    assert view.ranking.indices[0] == 7
+    app.press("Nearest")
+    view.player.go(0)
+    app.drag(app.plot("everywhere"), *stroke)
+    assert (view.mode, view.player.step.title) == ("Nearest", "Hits")
+    assert "whole tracks" in view.player.step.caption
+
+
+def test_the_plot_of_bounds_holds_the_hits():
+    city = tv.sample("city")
+    found = explain_neighbours(city, city[0], SubsequenceDTW(), Count(k=20))
+    (dots,) = (layer for layer in found.steps[1].figures[1].layers if layer.name == "near enough")
+    assert set(found.details.table["distance"]) <= set(dots.points[:, 0])
+    assert (dots.points[:, 1] <= dots.points[:, 0]).all()
 
 
 def test_within_and_the_range_query(app):

@@ -94,8 +94,7 @@ def explain_clusters(
     notes = []
     if measure.key in _SUMMING and np.divide(*np.quantile(data.counts, [0.9, 0.1])) > 4:
         notes.append(
-            f"{measure.title} grows with the number of points, so it parts long tracks from short ones. "
-            "Routes groups them by where they go."
+            f"{measure.title} grows with the number of points. To group by where tracks go, press Routes."
         )
     notes += result.notes
     chosen = {"sample": len(result.matrix), **result.grouping.values()}
