@@ -1,9 +1,11 @@
 import json
+import re
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 import trajviz_engine as tv
 from driver import LEFT, RIGHT
@@ -102,3 +104,23 @@ def test_untimed_3d_data_opens_and_series_say_why_not(app):
     assert view.details.found[0].intervals == []
     app.open(tv.Dataset.from_arrays(rng.normal(size=(5, 30))), "patterns")
     assert "not plain series" in view.notice.text.text()
+
+
+def test_a_click_on_a_pattern_keeps_its_count_in_sight_and_its_cells_whole(app, view):
+    table = view.table
+    assert table.horizontalScrollBar().maximum() > 0
+    QTest.mouseClick(table.viewport(), LEFT, pos=QPoint(table.columnViewportPosition(3) + 9, 9))
+    QTest.qWait(QApplication.doubleClickInterval() + 100)  # Qt scrolls once no second click can come
+    app.settle()
+    assert view.details.selected == 0 and table.horizontalScrollBar().value() == 0
+    names = re.findall(r"\[.*?]", view.caption.text())
+    assert len(names) == 2 and " " not in "".join(names)
+
+
+def test_a_stray_arrow_does_not_shrink_the_map(app):
+    near = [[(x + 0.5, 0.5) for x in range(20)]] * 50
+    view = app.open(tv.Dataset.from_arrays(near + [[(200.5, 0.5), (201.5, 0.5)]] * 2), "patterns")
+    app.enter("cell_size", 1)
+    app.enter("min_support", 0.03)
+    assert view.details.flows.cells[:, 0].max() == 201
+    assert 20 < app.plot().viewport.x_range[1] < 100

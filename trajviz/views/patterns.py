@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView
 
 from trajviz.jobs import Jobs
 from trajviz.state import Section, State
 from trajviz.views.base import View
+from trajviz.widgets import theme
 from trajviz.widgets.canvas.gestures import Pointer
 from trajviz.widgets.controls import button, column, holder, plain_tip, row
 from trajviz.widgets.file_dialogs import ask_save_path
 from trajviz.widgets.settings_panel import Sections
-from trajviz.widgets.table import Table
+from trajviz.widgets.table import Index, Table
 from trajviz_engine.compiled import Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import Explanation
@@ -30,6 +32,45 @@ _FORMATS = {".csv": "CSV", ".geojson": "GeoJSON"}
 _TABLE_WIDTH, _TABLE_HEIGHT = 310, 170
 
 
+class _PatternTable(Table):
+    """Narrow columns of numbers, and one as wide as the longest pattern."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self._widest: list[str] = []
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.horizontalHeader().setToolTip(
+            plain_tip(
+                "A pattern is its first cell and its moves: each a direction and the periods that it takes."
+            )
+        )
+
+    def show_patterns(self, details: Details) -> None:
+        found = details.found
+        decimals = 1 + int((found.counts < found.total / 100).any())
+        self.show_frame(details.rows, {"count": "{:,}".format, "%": f"{{:.{decimals}f}}".format})
+        rows = 0, 0, 0, int(found.lengths.argmax()) if len(found) else 0
+        self._widest = [self.rows.cell_text(at, place)[:300] for place, at in enumerate(rows) if len(found)]
+        self._fit_columns()
+        self.scrollToTop()
+
+    def _fit_columns(self) -> None:
+        for place, texts in enumerate(zip(self.rows.frame.columns, self._widest)):
+            self.setColumnWidth(place, max(map(self.fontMetrics().horizontalAdvance, texts)) + 20)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def scrollTo(
+        self, index: Index, hint: QAbstractItemView.ScrollHint = QAbstractItemView.ScrollHint.EnsureVisible
+    ) -> None:
+        """A click on a pattern must not push its count out of sight."""
+        left = self.horizontalScrollBar().value()
+        super().scrollTo(index, hint)
+        self.horizontalScrollBar().setValue(left)
+
+
 class PatternsView(View):
     name = "patterns"
 
@@ -38,13 +79,7 @@ class PatternsView(View):
         self.details: Details | None = None
         self._saving = jobs.slot("Saving patterns")
         self._share_holders = False
-        self.table = Table(jobs)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.table.horizontalHeader().setToolTip(
-            plain_tip(
-                "A pattern is its first cell and its moves: each a direction and the periods that it takes."
-            )
-        )
+        self.table = _PatternTable(jobs)
         self.table.rows_selected.connect(lambda rows: self.select(int(rows[0]) if len(rows) else None))
         self.show_all = button(
             "Show all", "Drop the selected pattern, then the cell filter", self._back, "Backspace"
@@ -53,7 +88,7 @@ class PatternsView(View):
         self.side = holder(column(self.table, row(self.show_all, None, self.export), margin=4, spacing=4))
         self.side.hide()
         self.split.addWidget(self.side)
-        self.split.setSizes([1000, _TABLE_WIDTH])
+        self._size_table()
         self.more = button("More settings", "The origin, filling, counting and limits", self._toggle_settings)
         self.extras.addLayout(row(self.more, None))
         self.player.moved.connect(self._place_table)
@@ -94,16 +129,7 @@ class PatternsView(View):
             self.side.hide()
             return
         if old is None or old.rows is not details.rows:
-            self.table.show_frame(
-                details.rows,
-                {"count": "{:,}".format, "%": partial(text.number, digits=2), "pattern": "  {}".format},
-            )
-            longest = (
-                details.rows["pattern"][int(details.found.lengths.argmax())] if len(details.rows) else ""
-            )
-            self.table.setColumnWidth(0, self.table.columnWidth(0) - 16)
-            self.table.setColumnWidth(3, self.table.fontMetrics().horizontalAdvance(longest[:300]) + 24)
-            self.table.scrollToTop()
+            self.table.show_patterns(details)
         self.show_all.setEnabled(details.selected is not None or self.state.get(LISTING).through is not None)
         self.export.setEnabled(len(details.found) > 0)
         if self.busy:  # a later selection is on its way
@@ -123,10 +149,16 @@ class PatternsView(View):
         under = self.details is not None and self.details.wide and self.player.index == FIRST_RESULT_STEP
         if under != (self.split.orientation() == Qt.Orientation.Vertical):
             self.split.setOrientation(Qt.Orientation.Vertical if under else Qt.Orientation.Horizontal)
-            whole, part = (
-                (self.split.height(), _TABLE_HEIGHT) if under else (self.split.width(), _TABLE_WIDTH)
-            )
-            self.split.setSizes([max(whole - part, part), part])
+            self._size_table()
+
+    def _size_table(self) -> None:
+        under = self.split.orientation() == Qt.Orientation.Vertical
+        part = round((_TABLE_HEIGHT if under else _TABLE_WIDTH) * theme.current().zoom)
+        self.split.setSizes([1, part])  # the figures stretch into the rest
+
+    def rescale(self) -> None:
+        super().rescale()
+        self._size_table()
 
     def select(self, index: int | None) -> None:
         """Show a listed pattern, and make its holders the selection that all views share."""

@@ -70,8 +70,8 @@ def hours_of(entered: Floats, mining: Mining) -> Floats:
     return (entered + 3600 * mining.utc_offset) % 86_400 / 3600
 
 
-def _used(ground: Dataset, visits: Visits, mining: Mining, block: slice) -> Flags:
-    used = ground.timed[visits.tracks[block]] | (mining.ignore_time and not mining.by_hour)
+def _used(timed: Flags, visits: Visits, mining: Mining, block: slice) -> Flags:
+    used = timed[visits.tracks[block]] | (mining.ignore_time and not mining.by_hour)
     if mining.by_hour:
         hours = hours_of(visits.entered[block], mining)
         begun, unended = hours >= mining.from_hour, hours < mining.to_hour
@@ -80,12 +80,12 @@ def _used(ground: Dataset, visits: Visits, mining: Mining, block: slice) -> Flag
 
 
 def split(ground: Dataset, mining: Mining) -> Sequences:
-    visits, _ = visits_of(ground, mining), ground.timed
-    table = visits.table
+    visits = visits_of(ground, mining)
+    table, timed = visits.table, ground.timed
 
     def link(block: slice) -> tuple[Tally, Flags, int]:
         cells, tracks = visits.cells[block].astype(np.int64), visits.tracks[block]
-        used, waits = _used(ground, visits, mining, block), np.diff(periods_of(visits.entered[block], mining))
+        used, waits = _used(timed, visits, mining, block), np.diff(periods_of(visits.entered[block], mining))
         follows, late = (tracks[1:] == tracks[:-1]) & used[1:] & used[:-1], waits > mining.max_interval
         keys = (cells[:-1] * len(table) + cells[1:]) * _INTERVALS + np.clip(
             waits, 0, LONGEST_INTERVAL

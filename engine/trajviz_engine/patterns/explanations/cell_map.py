@@ -19,14 +19,20 @@ from trajviz_engine.patterns.grid import Grid, packed, unpacked
 from trajviz_engine.patterns.mining import READABLE_ARROWS
 from trajviz_engine.patterns.results import Patterns
 
-MOST_ARROWS = 1200
+LEFT, RIGHT = (0, 0, 1, 3), (0, 3, 1, 2)
+"""The places of a map and of the chart beside it."""
+
+_MOST_ARROWS = 1200
+_READABLE_CELLS = 45  # across the map
+_STRAY = 0.01  # of all support, on each side
 _MOVES_READ = 200_000
 _MOST_COLOURS = 6
 _WIDEST = 5.0  # pixels
 
 
 def cell_name(cell: Ints) -> str:
-    return f"[{cell[0]}, {cell[1]}]"
+    """Its space does not break, so a caption never wraps inside the brackets."""
+    return f"[{cell[0]},\N{NO-BREAK SPACE}{cell[1]}]".replace("-", "−")
 
 
 def support_text(found: Patterns, count: int) -> str:
@@ -135,7 +141,7 @@ class Flows:
         moves = np.flatnonzero(patterns[1:] == patterns[:-1]) + 1
         pairs = found.cells[moves - 1] * len(found.table) + found.cells[moves]
         moves = moves[np.sort(np.unique(pairs, return_index=True)[1])]
-        complete, moves = read == len(found) and len(moves) <= MOST_ARROWS, moves[:MOST_ARROWS]
+        complete, moves = read == len(found) and len(moves) <= _MOST_ARROWS, moves[:_MOST_ARROWS]
         starts, ends = found.table[found.cells[moves - 1]], found.table[found.cells[moves]]
         return cls(found, starts, ends, found.intervals[moves], patterns[moves], complete)
 
@@ -145,8 +151,17 @@ class Flows:
 
     @property
     def focus(self) -> Ints:
-        """The cells to zoom to: those of the strongest arrows, so that a lower support leaves the map in place."""
-        return np.vstack([self.starts[:READABLE_ARROWS], self.ends[:READABLE_ARROWS]])
+        """The cells to zoom to: those of the strongest arrows, so that a lower support leaves the map in place.
+
+        On a map too large to read, a few weak arrows far from the rest do not count.
+        """
+        cells = np.vstack([self.starts[:READABLE_ARROWS], self.ends[:READABLE_ARROWS]])
+        if not len(cells) or np.ptp(cells, axis=0).max() <= _READABLE_CELLS:
+            return cells
+        weights = np.tile(self.found.counts[self.patterns[:READABLE_ARROWS]], 2)
+        low, high = np.quantile(cells, (_STRAY, 1 - _STRAY), axis=0, weights=weights, method="inverted_cdf")
+        near: Ints = cells[((cells >= low - 3) & (cells <= high + 3)).all(axis=1)]
+        return near
 
     @property
     def groups(self) -> dict[str, Ints]:

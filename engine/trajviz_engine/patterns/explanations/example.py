@@ -24,15 +24,15 @@ from trajviz_engine.core.figures import (
 )
 from trajviz_engine.core.pair_figures import track_path
 from trajviz_engine.core.trajectory import Trajectory
-from trajviz_engine.patterns.explanations.cell_map import CellMap, cell_name
+from trajviz_engine.patterns.explanations.cell_map import LEFT, RIGHT, CellMap, cell_name
 from trajviz_engine.patterns.results import Patterns
 from trajviz_engine.patterns.sequences import periods_of, split
 from trajviz_engine.patterns.visits import clock
 
 _VISITS_SHOWN = 14
+_NAMED_APART = 4  # visits; a name is wider than a cell
 _MOST_FIXES = 2000
 _MOST_BANDS = 150
-_LEFT, _RIGHT = (0, 0, 1, 3), (0, 3, 1, 2)
 
 
 def time_unit(seconds: float) -> tuple[str, float]:
@@ -152,11 +152,16 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
             f"Space is cut into cells of {size}, and time into periods of {period}. "
             f"This stretch of {stretch.name} spans {text.counted(int(last - first) + 1, 'period')}."
         )
-    cells = np.unique(stretch.cells, axis=0)
-    names = [f"{column}, {row}" for column, row in cells]
-    corner = atlas.frame.to_plane(atlas.grid.inside(cells, 0.5, 0.18))
+    cells, named = np.unique(stretch.cells, axis=0), np.unique(stretch.cells[::_NAMED_APART], axis=0)
+    on_map = [
+        *under,
+        Polygons(atlas.corners(cells), 0.08, 0, colour="a", tip=lambda k: f"Cell {cell_name(cells[k])}"),
+        Polygons(atlas.corners(named), 0.0, 1.2),
+        path,
+        Labels(atlas.frame.to_plane(atlas.grid.inside(named, 0.5, 0)), list(map(cell_name, named)), (0, -9)),
+    ]
     figures = [
-        atlas.figure("Cells", [*under, Labels(corner, names, colour="muted"), path], "example", _LEFT),
+        atlas.figure("Cells, as [column, row]", on_map, "example", LEFT),
         Figure(
             "Progress" if mining.ignore_time else "Periods",
             layers,
@@ -165,7 +170,7 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
             "distance travelled",
             x_unit=unit,
             y_unit=atlas.ground.unit,
-            cell=_RIGHT,
+            cell=RIGHT,
         ),
     ]
     facts = [
@@ -198,12 +203,12 @@ def _visits(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer
     cells, which = np.unique(stretch.cells, axis=0, return_inverse=True)
     names = [_few(numbers[which.ravel() == cell]) for cell in range(len(cells))]
     on_map = [*under, *layers(corners, 0.14, True), path, Labels(atlas.centres(cells), names)]
-    figures = [atlas.figure("Visits", on_map, "example", None if mining.ignore_time else _LEFT)]
+    figures = [atlas.figure("Visits", on_map, "example", None if mining.ignore_time else LEFT)]
     if not mining.ignore_time:
         ticks = {float(number): cell_name(cell) for number, cell in zip(numbers, stretch.cells)}
         chart = layers(bars, 0.5, False)
         figures.append(
-            Figure("Entries", chart, "chart", "period, from the first", "cell", y_ticks=ticks, cell=_RIGHT)
+            Figure("Entries", chart, "chart", "period, from the first", "cell", y_ticks=ticks, cell=RIGHT)
         )
     filling = (
         f"{stretch.filled.sum()} of these {count} lie between fixes and are filled in; the paper leaves such "
@@ -279,13 +284,14 @@ def _splits(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer
     if not mining.ignore_time:
         rule = f", or more than τ = {mining.max_interval} periods pass"
         formula += f",\nor if Δ > τ = {mining.max_interval}"
+        apart = tallest // 10 + 1
         limit = series([mining.max_interval] * 2, [0.4, len(moves) + 0.6])
         chart += [
             Path(limit, name="τ", dashed=True, width=1.2),
             Labels(series(heights, moves), [f"{wait:,}" for wait in waits], (0, 10)),
         ]
         figures = [
-            atlas.figure("Sequences", on_map, "example", _LEFT),
+            atlas.figure("Sequences", on_map, "example", LEFT),
             Figure(
                 "Intervals",
                 chart,
@@ -293,8 +299,9 @@ def _splits(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer
                 "move",
                 "Δ",
                 y_unit="periods",
-                y_ticks={tick: str(tick) for tick in range(0, tallest + 1, tallest // 10 + 1)},
-                cell=_RIGHT,
+                y_ticks={tick: str(tick) for tick in range(0, tallest + 1 - apart, apart)}
+                | {tallest: f"{tallest}+"},
+                cell=RIGHT,
             ),
         ]
     caption = (

@@ -19,12 +19,19 @@ from trajviz_engine.core.figures import (
     origins,
     series,
 )
-from trajviz_engine.patterns.explanations.cell_map import CellMap, Flows, cell_name, share_text, support_text
+from trajviz_engine.patterns.explanations.cell_map import (
+    LEFT,
+    RIGHT,
+    CellMap,
+    Flows,
+    cell_name,
+    share_text,
+    support_text,
+)
 from trajviz_engine.patterns.results import Patterns
 
 _MOST_CELLS, _CELLS_FITTED = 1500, 400
 _PATTERNS_A_FRAME = 3000
-_LEFT, _RIGHT = (0, 0, 1, 3), (0, 3, 1, 2)
 
 
 def _decades(top: float) -> dict[float, str]:
@@ -83,7 +90,7 @@ def frequent_step(found: Patterns, atlas: CellMap) -> Step:
             math.floor(min(curve[-1, 1], limit[0, 1])) - 0.05,
             math.ceil(max(curve[0, 1], limit[0, 1])) + 0.05,
         ),
-        cell=_RIGHT,
+        cell=RIGHT,
     )
     lossless = (
         "That loses no pattern."
@@ -96,7 +103,7 @@ def frequent_step(found: Patterns, atlas: CellMap) -> Step:
     ) + f" The busiest {_MOST_CELLS:,} are drawn." * (frequent > _MOST_CELLS)
     share = share_text(mined.cell_threshold / found.total)
     formula = f"frequent if visitors ≥ {mined.cell_threshold:,}\n  = {share} of {found.total:,}"
-    figures = [atlas.figure("Frequent cells", layers, "cells", _LEFT), chart]
+    figures = [atlas.figure("Frequent cells", layers, "cells", LEFT), chart]
     return Step("Frequent cells", caption, figures, formula, [Fact("Frequent cells", f"{frequent:,}")])
 
 
@@ -141,7 +148,7 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
             y_range=(math.log10(0.5), top + 0.15),
             x_ticks={length: str(length) for length in range(2, len(near) + 2, len(near) // 12 + 1)},
             y_ticks=_decades(top),
-            cell=_RIGHT,
+            cell=RIGHT,
         )
         layers = [*under, *flows_of(drawn).layers(atlas)]
         caption = (
@@ -160,7 +167,7 @@ def growth_step(found: Patterns, atlas: CellMap) -> Step:
             Fact("Neighbour growth", f"{sum(near[: level + 1]):,}"),
             Fact("Frequent", f"{sum(sizes[: level + 1]):,}"),
         ]
-        figures = [atlas.figure(f"Patterns of {drawn + 2} cells", layers, "growth", _LEFT), chart]
-        return Step("Growth", caption, figures, formula, facts)
+        figures = [atlas.figure(f"Patterns of {drawn + 2} cells", layers, "growth", LEFT), chart]
+        return Step("Growth", caption, figures, formula, facts, counter=f"{level + 2} cells")
 
     return dataclasses.replace(frame(len(near) - 1), frames=len(near), frame=frame)

@@ -146,7 +146,7 @@ def cube_step(found: Patterns, index: int, places: Ints, world: CellMap) -> Step
         f" {len(drawn):,} of {len(places):,} are drawn." * (len(drawn) < len(places)) + " Drag to orbit."
     )
     cube = space_figure(
-        "Space-time cube", layers, ground.unit, kind="chart", z=f"time ({unit})", cell=(0, 0, 7, 1)
+        "Space-time cube", layers, ground.unit, kind="chart", z=f"time ({unit})", cell=(0, 0, 8, 1)
     )
     figures = [cube]
     if ground.has_clock and len(timed):
@@ -187,5 +187,11 @@ def _by_hour(hours: Floats, offset: float) -> Figure:
     zone = f"UTC{offset:+g}".replace("-", "−") if offset else "UTC"
     ticks = {float(each): str(each) for each in range(0, 25, 3)}
     return Figure(
-        "By time of day", [bars], "chart", f"hour ({zone})", "count", x_ticks=ticks, cell=(7, 0, 2, 1)
+        "Occurrences by time of day",
+        [bars],
+        "chart",
+        f"hour ({zone})",
+        "count",
+        x_ticks=ticks,
+        cell=(8, 0, 3, 1),
     )

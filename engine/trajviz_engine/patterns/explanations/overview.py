@@ -24,6 +24,7 @@ from trajviz_engine.patterns.results import Patterns
 from trajviz_engine.patterns.settings import Listing, Mining
 
 FIRST_RESULT_STEP = 5
+_FEW_TRAJECTORIES = 10
 _COMPASS = "→↗↑↖←↙↓↘"
 
 
@@ -114,7 +115,9 @@ def _rows(found: Patterns) -> pl.DataFrame:
             "count": found.counts,
             "%": 100 * found.counts / found.total,
             "cells": found.lengths,
-            "pattern": first.select(pl.format("[{}, {}] ", "column", "row")).to_series()
+            "pattern": first.select(pl.format("[{}, {}] ", "column", "row"))
+            .to_series()
+            .str.replace_all("-", "−")
             + found.joined(moves, first=False),
         }
     )
@@ -134,7 +137,7 @@ def _flow_step(flows: Flows, listing: Listing, atlas: CellMap) -> Step:
         caption = (
             f"An arrow is as wide as the support of its best pattern, up to {share_text(found[0].support)}{colour}. "
             + (f"The strongest {len(flows.patterns):,} are drawn. " * (not flows.complete))
-            + "Click a cell to filter, or select a row to see who holds it."
+            + "Scroll to zoom, click a cell to filter, or select a row."
         )
     elif len(mined):
         caption = f"None of the {text.counted(len(mined), 'frequent pattern')} passes the filters. Reset the listing."
@@ -164,6 +167,11 @@ def _notes(data: Dataset, found: Patterns) -> list[str]:
     if mining.count == "sequences":
         notes.append(
             "As in the paper, support counts split sequences, so one trajectory can count many times."
+        )
+    elif found.total < _FEW_TRAJECTORIES:
+        notes.append(
+            "Support counts each trajectory once, and these are few. If they are long logs, cut them into "
+            "trips with Edit ▸ Prepare."
         )
     if mining.by_hour:
         notes.append(f"Only visits from {mining.from_hour:g} h to {mining.to_hour:g} h are used.")
