@@ -5,9 +5,10 @@ import trajviz_engine as tv
 from reference import destination as naive
 from trajviz_engine.core.errors import UnsuitableData
 from trajviz_engine.destination import adaptive, experiments
-from trajviz_engine.destination.advice import STRATEGIES, Plan
+from trajviz_engine.destination.advice import STRATEGIES, Plan, time_of_day
 from trajviz_engine.destination.evaluation import Protocol, evaluate
 from trajviz_engine.destination.explanations.accuracy import explain_accuracy
+from trajviz_engine.destination.explanations.city import share_text
 from trajviz_engine.destination.explanations.desk import Vehicle, explain_desk
 from trajviz_engine.destination.explanations.replay import Replayed, explain_replay
 from trajviz_engine.destination.explanations.trips import explain_trips
@@ -289,3 +290,19 @@ def test_san_francisco_protocol(real_data):
     assert accuracy["adaptive"][10] >= 0.50 and accuracy["adaptive"][20] >= 0.75
     small = evaluate(*held_out(data, preparation, 8000), [10, 20], ["adaptive"]).by_strategy()["adaptive"]
     assert small[10] >= 0.42 and small[20] >= 0.67
+
+
+def test_a_gap_within_one_time_step_is_no_outage():
+    data = tv.Dataset.from_arrays([[(0, 0)] * 6], times=[[0, 10, 20, 30, 1000, 2000]])
+    assert len(prepare(data, Preparation(**UNIT_GRID, step=1000))) == 1
+    with pytest.raises(tv.InputError, match="gap over 900 s"):
+        prepare(data, Preparation(**UNIT_GRID, step=900))
+
+
+def test_a_slim_chance_is_not_written_as_none():
+    shares = 0, 0.003, 0.25, 0.997, 1
+    assert [share_text(share) for share in shares] == ["0 %", "0.3 %", "25 %", "99.7 %", "100 %"]
+
+
+def test_a_departure_may_be_a_numpy_time():
+    assert time_of_day(np.int64(86_400 + 30)) == 30

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import trajviz_engine as tv
+from trajviz.widgets import theme
+from trajviz_engine.core.resources import resource
 
 
 @pytest.fixture
@@ -116,3 +118,47 @@ def test_accuracy_and_trips(app):
 def test_untimed_data_says_why_not(app):
     view = app.open(tv.Dataset.from_arrays([[(0, 0), (1, 1)]]), "destination")
     assert "no times" in view.notice.text.text() and "Taxi city" in view.notice.remedies[0].text()
+
+
+def layer_keys(app):
+    return {layer.key for layer in app.plot("map").figure.layers}
+
+
+def test_the_rulers_and_the_badges_fit_when_presenting_a_lesson(app, view):
+    assert {"ranks", "minutes"} <= layer_keys(app)
+    app.window.learn.start(resource("lessons") / "09-destination.toml")
+    app.settle()
+    app.keys("F5")
+    app.window.showNormal()
+    app.window.resize(1366, 768)
+    for _ in range(4):
+        app.settle()
+        plot, zoom = app.plot("map"), theme.current().zoom
+        corners = plot.viewport.pixels(np.reshape(advice(view).grid.box, (2, 2)))
+        assert plot.viewport.height - corners[0, 1] >= 31 * zoom and corners[0, 0] >= 28 * zoom
+        assert corners[0, 1] - corners[1, 1] > 330
+        assert not view.panel.searches.horizontalScrollBar().maximum()
+        keys = layer_keys(app)
+        app.keys("PgDown")
+    assert "ranks" in keys and "minutes" not in keys
+    assert len({plot.y() for plot in view.board.plots.values()}) == 1
+    app.keys("F5")
+
+
+def test_the_knob_is_left_out_of_exports(app, view):
+    with view.exporting():
+        assert "grid knob" not in layer_keys(app)
+    assert "grid knob" in layer_keys(app)
+
+
+def test_the_destination_has_a_position(app, view):
+    lon, lat = advice(view).grid.position(advice(view).top(1)[0].cell)
+    assert app.facts["Its centre"] == f"{lat:.4f}° N, {-lon:.4f}° W"
+    assert view.explanation.tables["Destinations"].select("lon", "lat").row(0) == (lon, lat)
+
+
+def test_uncut_logs_and_round_trips_are_sent_to_prepare(app):
+    log = tv.Dataset.from_arrays([[(0, 0), (1, 0), (2, 0), (3, 0), (4, 0)]], times=[[0, 60, 120, 180, 9e4]])
+    assert "Edit ▸ Prepare" in app.open(log, "destination").notice.text.text()
+    view = app.open("ships", "destination")
+    assert any("end in the cell where they began" in note for note in view.explanation.notes)

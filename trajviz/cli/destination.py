@@ -1,7 +1,6 @@
 """Recommend camera searches for a vehicle, or evaluate the strategies on the latest 20 % of trips."""
 
 import argparse
-from functools import partial
 from typing import Any
 
 from trajviz.cli.data_flags import add_data, loaded
@@ -94,15 +93,16 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError(
                 "--evaluate takes no origin, departure or answers: the test trips give their own."
             )
-        work = partial(_evaluate, protocol=Protocol.from_values(protocol))
     elif protocol or len(arguments.searches or ()) > 1:
         raise InputError("--history, --order-minute and several numbers of --searches need --evaluate.")
-    else:
-        work = partial(_recommend)
-    data = loaded(arguments)
+    checked, data = Protocol.from_values(protocol), loaded(arguments)
     with progress_line():
         trips = prepare(data, preparation)
-        result, words = work(arguments, trips, plan)
+        result, words = (
+            _evaluate(arguments, trips, plan, checked)
+            if arguments.evaluate
+            else _recommend(arguments, trips, plan)
+        )
     grid = trips.grid
     about = {
         "trips": len(trips),

@@ -148,8 +148,8 @@ def surprisal(shares: Floats) -> Floats:
 
 def time_of_day(departure: str | float) -> float:
     """Seconds since midnight, from "HH:MM" or from a time of the data."""
-    if isinstance(departure, int | float) and np.isfinite(departure):
-        return departure % DAY
+    if isinstance(departure, int | float | np.number) and np.isfinite(departure):
+        return float(departure) % DAY
     try:
         moment = datetime.strptime(str(departure).strip(), "%H:%M")
     except ValueError:

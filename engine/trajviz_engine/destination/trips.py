@@ -51,7 +51,7 @@ class Preparation(Parameters):
     max_gap: float | None = parameter(
         None,
         "A trip with a longer pause between two fixes is discarded. "
-        "By default the larger of 60 s and three median steps.",
+        "By default the largest of 60 s, three median pauses and one time step.",
         unit="s",
         positive=True,
         unset="auto",
@@ -166,7 +166,7 @@ def _prepare(data: Dataset, preparation: Preparation) -> Trips:
     data = ground(data, preparation.plane)
     durations, gaps = data.derived(_durations_and_gaps)
     step = preparation.step or _step_for(durations)
-    max_gap = preparation.max_gap or longest_gap(data)
+    max_gap = preparation.max_gap or max(longest_gap(data), step)
     shortest, longest = preparation.shortest * step, preparation.longest * step
     kept, discarded = np.ones(len(data), bool), {}
     for reason, faulty in {
@@ -196,7 +196,9 @@ def _prepare(data: Dataset, preparation: Preparation) -> Trips:
     discarded = {reason: count for reason, count in discarded.items() if count}
     if not len(tracks):
         raise UnsuitableData(
-            f"No trip is left to learn from.{_reasons(discarded)} Change the grid or these limits.", "city"
+            f"No trip is left to learn from.{_reasons(discarded)} Cut long logs into trips first (Edit ▸ Prepare, "
+            "or trajviz convert), or change the grid and these limits (the Trips tab).",
+            "city",
         )
     departures, cells = times[data.offsets[tracks]], frozen(cells, np.int16)
     return Trips(

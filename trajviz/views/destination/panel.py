@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QPushButton, QWidget
 
 from trajviz.jobs import Jobs
+from trajviz.widgets import theme
 from trajviz.widgets.controls import button, column, label, row
 from trajviz.widgets.table import Table
 from trajviz_engine.destination.advice import Answer, Outcome, Plan, Search, clock_text, time_of_day
@@ -17,6 +18,7 @@ from trajviz_engine.destination.explanations.desk import Desk
 from trajviz_engine.destination.grid import cell_name
 from trajviz_engine.destination.trips import MINUTE
 
+_WIDTH = 262
 _BUTTONS: dict[Outcome, tuple[str, str]] = {
     "hit": ("The vehicle is in the footage", "H"),
     "miss": ("It is not", "M"),
@@ -61,7 +63,10 @@ class DeskPanel(QWidget):
         layout.setStretchFactor(self.searches, 7)
         layout.setStretchFactor(self.answers, 4)
         self.setLayout(layout)
-        self.setMinimumWidth(262)
+        self.rescale()
+
+    def rescale(self) -> None:
+        self.setMinimumWidth(round(_WIDTH * theme.current().zoom))
 
     def _keyed(self, text: str, tip: str, action: Callable[[], object], key: str) -> QPushButton:
         """A button's own shortcut waits for an animation, and would drop quick presses."""

@@ -1,27 +1,31 @@
 """The desk, the replay, the evaluation and the preparation, as four tabs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QSpinBox
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QSpinBox, QWidget
 
 from trajviz.jobs import Jobs
 from trajviz.state import Section, State
 from trajviz.views.base import View
+from trajviz.views.destination.layout import cells_of, fitted
 from trajviz.views.destination.panel import DeskPanel
+from trajviz.widgets import theme
 from trajviz.widgets.canvas.gestures import Drag, Pointer
 from trajviz.widgets.controls import Chips, button, holder, label, plain_tip, row
 from trajviz.widgets.settings_panel import Sections
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.figures import Explanation, Layer, Matrix, Polygons, Step, boxes
+from trajviz_engine.core.figures import Dots, Explanation, Layer, Polygons, Step, boxes
 from trajviz_engine.destination.advice import OUTCOMES, Answer, Contest, Plan
 from trajviz_engine.destination.evaluation import Protocol
 from trajviz_engine.destination.explanations.accuracy import explain_accuracy
-from trajviz_engine.destination.explanations.city import CELLS, FEW_TRIPS, HANDLE, City
+from trajviz_engine.destination.explanations.city import FEW_TRIPS, MAP, City
 from trajviz_engine.destination.explanations.desk import Desk, Vehicle, explain_desk
 from trajviz_engine.destination.explanations.replay import Replay, Replayed, explain_replay
 from trajviz_engine.destination.explanations.trips import explain_trips
@@ -35,6 +39,7 @@ PROTOCOL = Section("destination.protocol", Protocol, "Evaluation")
 PREPARATION = Section("destination.preparation", Preparation, "Grid and trips")
 ANSWERS, CAMERAS = "destination.answers", "destination.cameras"
 
+_KNOB = "grid knob"
 _GRID = replace(
     PREPARATION, title="Grid", hidden=("center", "max_gap", "step", "shortest", "longest", "plane")
 )
@@ -55,6 +60,8 @@ class DestinationView(View):
         super().__init__(state, jobs)
         self._tool = "Origin"
         self._ghost: Floats | None = None
+        """The grid's box while it is dragged."""
+        self._exporting = False
         self.panel = DeskPanel(jobs)
         self.panel.answered.connect(self._answer)
         self.panel.undone.connect(lambda: self._keep_answers(self._answers()[:-1]))
@@ -78,9 +85,10 @@ class DestinationView(View):
         )
         self.tools.addWidget(self._desk_tools)
         self.tools.addWidget(self._replay_tools)
-        self.board.draggable.add(HANDLE)
+        self.board.draggable.add(_KNOB)
         self.board.dragged.connect(self._drag_grid)
         self.board.clicked.connect(self._click)
+        self.board.installEventFilter(self)
         self._show_controls()
 
     def sections(self) -> Sections:
@@ -125,15 +133,46 @@ class DestinationView(View):
                 )
 
     def decorate(self, step: Step) -> Step:
-        marks: list[Layer] = []
+        figures = [
+            replace(figure, layers=[*figure.layers, *self._marks(*heat.box[2:])])
+            if figure.key == MAP and (heat := cells_of(figure)) and not self._exporting
+            else figure
+            for figure in step.figures
+        ]
+        zoom = theme.current().zoom
+        return fitted(replace(step, figures=figures), self.board.width() / zoom, self.board.height() / zoom)
+
+    def _marks(self, right: float, top: float) -> list[Layer]:
+        """What serves the mouse, and so is left out of exports."""
+        knob = Dots(
+            np.array([[right, top]]), 13, colour="muted", key=_KNOB, tip=lambda _: "Drag to move the grid"
+        )
         if self._ghost is not None:
-            marks.append(Polygons(boxes(*self._ghost), fill=0.12, width=2, colour="a", fit=False))
-        elif (desk := self._desk) and len(self.panel.searches.selected) and (search := self.panel.search):
-            marks += City(desk.trips, "", ()).outlines([search.cell], "selected", "b", 3.0)
-        if not marks:
-            return step
-        first, *others = step.figures
-        return replace(step, figures=[replace(first, layers=[*first.layers, *marks]), *others])
+            return [knob, Polygons(boxes(*self._ghost), fill=0.12, width=2, colour="a", fit=False)]
+        if (desk := self._desk) and len(self.panel.searches.selected) and (search := self.panel.search):
+            return [knob, *City(desk.trips, "", ()).outlines([search.cell], "selected", "b", 3.0)]
+        return [knob]
+
+    @contextmanager
+    def exporting(self, captioned: bool = True) -> Iterator[QWidget]:
+        self._exporting = True
+        self.redraw()
+        try:
+            with super().exporting(captioned) as picture:
+                yield picture
+        finally:
+            self._exporting = False
+            self.redraw()
+
+    def rescale(self) -> None:
+        super().rescale()
+        self.panel.rescale()
+        self.split.setSizes([self.split.width(), 1])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.board.plots:
+            self.redraw()
+        return False
 
     @property
     def _desk(self) -> Desk | None:
@@ -207,9 +246,9 @@ class DestinationView(View):
             self.state.set(VEHICLE, origin=_rounded(grid.position(cell), grid.geographic))
 
     def _drag_grid(self, drag: Drag) -> None:
-        if drag.hit.layer.key != HANDLE or (frame := drag.figure.frame) is None:
+        frame, heat = drag.figure.frame, cells_of(drag.figure)
+        if drag.hit.layer.key != _KNOB or frame is None or heat is None:
             return
-        heat = next(layer for layer in drag.figure.layers if isinstance(layer, Matrix) and layer.key == CELLS)
         self._ghost = np.array(heat.box) + np.tile(drag.position - drag.start, 2)
         if drag.finished:
             center = frame.from_plane(self._ghost.reshape(2, 2).mean(axis=0, keepdims=True))[0]

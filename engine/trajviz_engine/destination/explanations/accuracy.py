@@ -18,6 +18,7 @@ from trajviz_engine.destination.trips import Preparation
 
 _SEARCHES_PLOTTED = 32
 _FEWEST_IN_A_POINT = 30
+_TESTED_A_POINT = 20  # a small test set has points of a twentieth of it
 
 
 def explain_accuracy(
@@ -37,6 +38,7 @@ def explain_accuracy(
     accuracy = {key: values[spent] for key, values in result.by_strategy().items()}
     rival = max(STRATEGIES[1:], key=accuracy.__getitem__)
     after = text.counted(spent, "search", "searches")
+    fewest = min(_FEWEST_IN_A_POINT, len(test) // _TESTED_A_POINT)
 
     def lines(column: str, unit: str, named: bool = False) -> list[Layer]:
         return [
@@ -73,12 +75,12 @@ def explain_accuracy(
         Fact(f"adaptive after {after}", text.percent(accuracy["adaptive"])),
         [
             strategies,
-            _calibration(result, spent),
+            _calibration(result, spent, fewest),
             _orders(city, orders, protocol),
-            _minutes(city, sightings, midquery, after),
+            _minutes(city, sightings, midquery, after, fewest),
         ],
         facts,
-        ["Only cells with a camera are searched."] * (cameras is not None),
+        ["Only cells with a camera are searched."] * (cameras is not None) + city.notes,
         opening=0,
         details=result,
         chosen=city.chosen,
@@ -141,10 +143,10 @@ def _chart(title: str, layers: list[Layer], x: str, **options: Any) -> Figure:
     )
 
 
-def _calibration(result: Evaluation, spent: int) -> Step:
+def _calibration(result: Evaluation, spent: int, fewest: int) -> Step:
     def curve(key: str, searches: int, name: str, colour: Colour) -> Path:
         rows = result.calibration.filter(strategy=key, searches=searches)
-        rows = rows.filter(pl.col("trips") >= min(_FEWEST_IN_A_POINT, rows["trips"].to_numpy().max()))
+        rows = rows.filter(pl.col("trips") >= fewest)
         points, trips = 100 * rows.select("confidence", "accuracy").to_numpy(), rows["trips"].to_list()
 
         def tip(k: int) -> str:
@@ -162,8 +164,9 @@ def _calibration(result: Evaluation, spent: int) -> Step:
     return Step(
         "Calibration",
         f"adaptive gives its first choice {text.percent(own['confidence'])} on average, and is right "
-        f"{text.percent(own['accuracy'])} of the time. On the diagonal a stated probability means what it says. "
-        f"Points of under {_FEWEST_IN_A_POINT} trips are left out.",
+        f"{text.percent(own['accuracy'])} of the time. On the diagonal a stated probability means what it says."
+        + f" Points of under {fewest} trips are left out."
+        * (fewest > 1),
         [
             figure(f"{spent} searches", [curve(key, spent, key, k) for k, key in enumerate(STRATEGIES)]),
             figure(
@@ -206,12 +209,12 @@ def _orders(city: City, orders: pl.DataFrame, protocol: Protocol) -> Step:
     )
 
 
-def _minutes(city: City, sightings: pl.DataFrame, midquery: pl.DataFrame, after: str) -> Step:
+def _minutes(city: City, sightings: pl.DataFrame, midquery: pl.DataFrame, after: str, fewest: int) -> Step:
     if midquery.is_empty():
         return Step("Minutes", "No test trip lasts long enough to be seen.", [])
     minute, share = midquery.row(int(midquery["accuracy"].to_numpy().argmax()))
     rows = sightings.with_columns(moving=pl.col("trips") / len(city.trips))
-    rows = rows.filter(pl.col("trips") >= min(_FEWEST_IN_A_POINT, rows["trips"][0]))
+    rows = rows.filter(pl.col("trips") >= min(fewest, rows["trips"][0]))
     lines: list[Layer] = [
         _line(rows, "minute", "accuracy", "named, if seen", "accent"),
         _line(rows, "minute", "moving", "under way", "muted"),

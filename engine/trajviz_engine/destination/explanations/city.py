@@ -29,17 +29,19 @@ from trajviz_engine.destination.grid import Cell, Grid, cell_name
 from trajviz_engine.destination.trips import MINUTE, Preparation, Trips, ground
 from trajviz_engine.maps.backdrop import backdrop
 
-HANDLE = "grid handle"
-CELLS = "cells"
-"""The keys of the layers that can be dragged and clicked."""
+MAP = "map"
+"""The key of the map that has rulers."""
+CELLS, RANKS, MINUTES, SIGHTINGS = "cells", "ranks", "minutes", "sightings"
+"""The keys of the layers that the view fits to the size of a cell on screen."""
 
 FEW_TRIPS = 1000
+_FAINT = 0.03  # a heat map that stays under this share is written with a decimal
 _BACKDROP_POINTS = 700_000
-_MOST_ROOMY_CELLS = 11  # a side; smaller cells have no room for a search's minute
 
 
 def share_text(share: float) -> str:
-    return text.percent(share, 0)
+    """In whole per cents, unless that would round a chance to never or always."""
+    return text.percent(share, int(0.0005 <= min(share, 1 - share) < 0.0095))
 
 
 def bits(value: float) -> str:
@@ -65,7 +67,14 @@ class City:
 
     def when(self, minute: int) -> str:
         """A moment after departure, in words."""
-        return f"minute {minute}" if self.trips.step == MINUTE else f"step {minute}"
+        return f"{self.trips.step_name} {minute}"
+
+    def where(self, cell: Cell) -> str:
+        """The centre of a cell, in the data's coordinates."""
+        x, y = self.grid.position(cell)
+        if self.grid.geographic:
+            return f"{abs(y):.4f}° {'NS'[y < 0]}, {abs(x):.4f}° {'EW'[x < 0]}"
+        return f"x {text.number(x, 6)}, y {text.number(y, 6)}"
 
     def briefly(self, minute: int) -> str:
         return f"{minute}′" if self.trips.step == MINUTE else f"t{minute}"
@@ -89,8 +98,13 @@ class City:
     def notes(self) -> list[str]:
         """What a reader must know of data that is no city's worth of trips."""
         notes = []
-        if len(self.trips) < FEW_TRIPS:
-            notes.append(f"{self.trips.summary()} That is little to learn from.")
+        if self.trips.kept < FEW_TRIPS:
+            notes.append(f"With {text.counted(self.trips.kept, 'trip')} to learn from, estimates are rough.")
+        if (returning := float(np.mean(self.trips.origins == self.trips.destinations))) > 0.5:
+            notes.append(
+                f"{share_text(returning)} of the trips end in the cell where they began, so searches add little. "
+                "Split them at stops with Edit ▸ Prepare, or take smaller cells."
+            )
         if self.trips.step != MINUTE:
             notes.append(f"Time is counted in steps of {text.duration(self.trips.step)}, not in minutes.")
         return notes
@@ -114,18 +128,18 @@ class City:
         label: str,
         tip: Callable[[int], str],
         high: float | None = None,
-        words: Callable[[float], str] = share_text,
         written: bool = True,
     ) -> Matrix:
         side, top = self.grid.cells, float(high or values.max()) or 1.0
 
         def cell_text(value: float) -> str:
-            return words(value).replace(" %", "%") if value >= max(top / 100, 0.005) else ""
+            decimals = int(top < _FAINT)
+            return f"{100 * value:.{decimals}f}%" if round(100 * value, decimals) else ""
 
         return Matrix(
             values.reshape(side, side),
             self.grid.box,
-            Scale(label, 0, top, "heat", words),
+            Scale(label, 0, top, "heat", share_text),
             row_origins=origins(b=np.arange(side)),
             column_origins=origins(a=np.arange(side)),
             cell_text=cell_text if written else None,
@@ -156,7 +170,7 @@ class City:
                 layers.append(self._dots(others, outcome * labelled, outcome != "miss"))
         if seen and labelled:
             texts = [self.briefly(answer.minute) for answer in seen]
-            layers.append(Labels(route[1:], texts, badge=True, colour="good", name="seen"))
+            layers.append(Labels(route[1:], texts, badge=True, colour="good", name="seen", key=SIGHTINGS))
         elif seen:
             layers.append(
                 Dots(route[1:], 9, colour="good", tip=lambda k: f"Hit at {self.when(seen[k].minute)}")
@@ -191,21 +205,21 @@ class City:
                 for rank in groups[k]
             )
 
-        numbers, outline = (
-            [str(group[0] + 1) for group in groups],
-            self.outlines(cells[:1], "", "a", 3.0, 0.42),
-        )
-        if self.grid.cells > _MOST_ROOMY_CELLS:
-            return [
-                *outline,
-                Labels(self.centres(cells), numbers, badge=True, colour="a", name="rank", tip=tip),
-            ]
-        tops, name = self.centres(cells, 0, 0.32), f"rank, {self.trips.step_name}"
+        numbers, name = [str(group[0] + 1) for group in groups], f"rank, {self.trips.step_name}"
         minutes = [self.briefly(searches[first].minute) + "+" * bool(more) for first, *more in groups]
         return [
-            *outline,
-            Labels(tops, minutes, (11, 0), colour="a", tip=tip),
-            Labels(tops, numbers, (-13, 0), badge=True, colour="a", name=name, tip=tip),
+            *self.outlines(cells[:1], "", "a", 3.0, 0.42),
+            Labels(self.centres(cells, 0.2, 0.32), minutes, size=10, colour="a", tip=tip, key=MINUTES),
+            Labels(
+                self.centres(cells, -0.3, 0.33),
+                numbers,
+                size=10,
+                badge=True,
+                colour="a",
+                name=name,
+                tip=tip,
+                key=RANKS,
+            ),
         ]
 
     def figure(
@@ -222,15 +236,8 @@ class City:
         )
         layers = [*self.streets, heat, Links(starts, ends, 0.75, colour="muted", opacity=0.45), *marks]
         if full:
-            knob = Dots(
-                np.array([[right, top]]),
-                13,
-                colour="muted",
-                key=HANDLE,
-                tip=lambda _: "Drag to move the grid",
-            )
-            layers += [*self._rulers(), knob]
-        defaults = {"key": "map", "frame": grid.frame, "axes": False}
+            layers += self._rulers()
+        defaults = {"key": MAP, "frame": grid.frame, "axes": False}
         return space_figure(title, layers, self.unit, **defaults | options)
 
     def _rulers(self) -> list[Layer]:
@@ -244,8 +251,7 @@ class City:
             Labels(self.centres([(k, 0) for k in numbers], up=-0.5), texts, (0, -10), colour="muted"),
             Labels(self.centres([(0, k) for k in numbers], right=-0.5), texts, (-11, 0), colour="muted"),
             Labels(np.array([[middle, bottom]]), [title], (0, -24)),
-            Labels(np.array([[left, top]]), ["row"], (-13, 2)),
-            Dots(np.array([[left, bottom - 0.04 * (top - bottom)]]), opacity=0.0),  # room for the title
+            Labels(np.array([[left, top]]), ["row"], (-15, 4)),
         ]
 
 

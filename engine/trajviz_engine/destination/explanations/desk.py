@@ -25,14 +25,13 @@ from trajviz_engine.core.figures import (
 )
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.destination.adaptive import MOST
-from trajviz_engine.destination.advice import Advice, Plan, time_of_day
+from trajviz_engine.destination.advice import Advice, Plan, surprisal, time_of_day
 from trajviz_engine.destination.explanations.city import City, bits, share_text
 from trajviz_engine.destination.grid import Cell, cell_name
 from trajviz_engine.destination.model import model_of
 from trajviz_engine.destination.trips import Preparation, Trips
 
-_ABOVE, _BELOW = (0, 0, 8, 1), (8, 0, 3, 1)
-_BARS = 8
+_BARS = 6
 
 
 class Vehicle(Parameters):
@@ -82,15 +81,18 @@ def explain_desk(
     advice = model.recommend(origin, answers, vehicle.departure, cameras, **plan.values())
     first_order = model.recommend(origin, strategy="gini", searches=0)
     best = advice.top(1)[0]
+    cells = [
+        Fact(
+            f"Cell {cell_name(each.cell)}",
+            f"{text.percent(each.probability)}, {text.counted(each.trips, 'trip')}",
+        )
+        for each in advice.top(3)
+    ]
     facts = [
         Fact("LIKELIEST", "", "heading"),
-        *(
-            Fact(
-                f"Cell {cell_name(each.cell)}",
-                f"{text.percent(each.probability)}, {text.counted(each.trips, 'trip')}",
-            )
-            for each in advice.top(5)
-        ),
+        cells[0],
+        Fact("Its centre", city.where(best.cell)),
+        *cells[1:],
         Fact("EVIDENCE", "", "heading"),
         Fact(
             "Estimate rests on",
@@ -119,13 +121,18 @@ def explain_desk(
         [*notes, *advice.notes, *city.notes],
         details=Desk(model.trips, advice),
         chosen=city.chosen,
-        tables={"Destinations": destination_table(advice)},
+        tables={"Destinations": _destination_table(advice)},
     )
 
 
-def destination_table(advice: Advice) -> pl.DataFrame:
-    rows = [(*each.cell, each.probability, each.trips) for each in advice.top(advice.grid.count)]
-    return pl.DataFrame(rows, ["column", "row", "probability", "trips"], orient="row")
+def _destination_table(advice: Advice) -> pl.DataFrame:
+    grid = advice.grid
+    rows = [
+        (*each.cell, *grid.position(each.cell), each.probability, each.trips)
+        for each in advice.top(grid.count)
+    ]
+    position = ("lon", "lat") if grid.geographic else ("x", "y")
+    return pl.DataFrame(rows, ["column", "row", *position, "probability", "trips"], orient="row")
 
 
 def _origin_step(city: City, prior: Advice) -> Step:
@@ -149,7 +156,6 @@ def _origin_step(city: City, prior: Advice) -> Step:
         y_unit="%",
         x_range=(-0.6, _BARS - 0.4),
         x_ticks={float(k): cell_name(each.cell) for k, each in enumerate(top)},
-        cell=_BELOW,
         key="bars",
     )
     source = f"from {origin}" if prior.fitting else f"from the nearest origin to {origin}, which has none"
@@ -158,9 +164,7 @@ def _origin_step(city: City, prior: Advice) -> Step:
         f"The first-order Markov model only counts. Of {text.counted(total, 'trip')} {source}, "
         f"{top[0].trips:,} ended in {cell_name(top[0].cell)}. Click a cell for another origin.",
         [
-            city.figure(
-                "From the origin alone", city.destinations(prior), city.answer_marks(prior), cell=_ABOVE
-            ),
+            city.figure("From the origin alone", city.destinations(prior), city.answer_marks(prior)),
             chart,
         ],
         f"P(d | o) = trips(o → d) / trips(o)\n   = {top[0].trips:,} / {total:,} = {text.percent(top[0].probability)}",
@@ -188,15 +192,14 @@ def _minutes_step(city: City, advice: Advice) -> Step:
             y="under way",
             y_unit="%",
             y_range=(0, 108),
-            cell=_BELOW,
             key="moving",
             **city.time_axis,
         )
         return Step(
             "Minutes",
-            f"At {when} the vehicle is likeliest in {cell}, with {share_text(shares.max())}. With "
-            f"{share_text(max(0, 1 - moving[minute]))} it has arrived, and no camera sees it. Scrub or play the time.",
-            [city.figure(f"Where it is at {when}", heat, marks, cell=_ABOVE), chart],
+            f"At {when} the vehicle is likeliest in {cell}, with {share_text(shares.max())}. The chance that it "
+            f"has arrived, and so is seen by no camera, is {share_text(max(0, 1 - moving[minute]))}.",
+            [city.figure(f"Where it is at {when}", heat, marks), chart],
             f"p({minute}, {cell}) = {text.percent(shares.max())}\nΣ p({minute}, cell) = {text.percent(moving[minute])}",
             counter=when,
         )
@@ -215,9 +218,7 @@ def _search_step(city: City, advice: Advice, plan: Plan, cameras: Sequence[Cell]
     verdict = f"The likeliest destination is {cell_name(best.cell)}, with {share_text(best.probability)}."
     if not advice.searches:
         if advice.spent >= plan.searches:
-            why = (
-                f"All of {text.counted(plan.searches, 'search', 'searches')} are spent; allow more to go on."
-            )
+            why = "No search is left to spend; allow more to go on."
         else:
             where = " in a cell with a camera" * (cameras is not None)
             why = f"No further search{where} would tell {plan.strategy} anything."
@@ -238,7 +239,7 @@ def _formula(advice: Advice, plan: Plan) -> str:
         return f"worth = p · (1 − Gini(P))\n   = {chance:.3f} · {worth / chance:.3f} = {worth:.3f}"
     if plan.strategy == "info":
         return f"worth = p · (H(prior) − H(P))\n   = {chance:.3f} · {text.number(worth / chance, 3)} = {bits(worth)}"
-    surprise = -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)
+    surprise = surprisal(np.array([chance, 1 - chance])).sum()
     return (
         "gain = H − p·H(hit) − (1 − p)·H(miss)\nworth = gain + foresight · H(p)\n"
         f"   = {gain:.2f} + {plan.foresight:g} · {surprise:.2f} = {bits(worth)}"
