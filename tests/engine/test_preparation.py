@@ -286,3 +286,12 @@ def test_odd_data_gives_a_result_or_a_reason(key):
 def test_refusal(key, parameters, message):
     with pytest.raises(tv.InputError, match=message):
         prepare(one(line(0, 1), [MIDNIGHT] * 2, True, occupied=[0, 1]), key, **parameters)
+
+
+def test_times_of_a_filter_as_people_type_them():
+    data = tv.Dataset.from_arrays(
+        [[(0, 0), (1, 1)]], times=[[1_606_885_200, 1_606_892_400]]
+    )  # 5 and 7 o'clock
+    assert tv.prepare(data, "filter_time", start="2020-12-02 6:00 UTC").points.tolist() == [[1, 1]]
+    with pytest.raises(tv.InputError, match="no whole date"):
+        tv.prepare(data, "filter_time", start="20201202")

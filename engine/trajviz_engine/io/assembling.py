@@ -109,6 +109,11 @@ def _joined_across_files(
 def _unique_ids(tracks: pl.DataFrame, stems: Sequence[str], log: Log) -> pl.Series:
     """A track with no id takes its file's name, or its position if the file has several."""
     ids = tracks[ID]
+    if len(rounded := ids.filter(ids.str.contains(r"^\d(?:[.,]\d+)?E\+\d\d$"))):
+        log.note(
+            f"A spreadsheet has rounded ids such as {quoted(rounded[0])}, so several may have become one.",
+            True,
+        )
     if not ids.null_count() and ids.n_unique() == len(ids):
         return ids
     frame = tracks.select(ID, FILE, stem=pl.Series(stems).gather(tracks[FILE]))

@@ -1,6 +1,7 @@
 """Paths, folders and archives as a list of files, each of which gives its unpacked bytes or text."""
 
 import bz2
+import codecs
 import dataclasses
 import gzip
 import io
@@ -14,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -22,9 +24,8 @@ from trajviz_engine.core.progress import report
 from trajviz_engine.io import limits
 from trajviz_engine.io.problems import NoTrajectories, parsing, quoted, spelled
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab", ".tum", ".kitti")
 SUFFIXES = (
-    *TEXT_SUFFIXES,
+    *(".csv", ".tsv", ".txt", ".dat", ".tab", ".tum", ".kitti"),
     *(".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".gpx", ".kml", ".kmz", ".geojson", ".json"),
     *(".geojsonl", ".jsonl", ".ndjson", ".gpkg", ".shp", ".fgb", ".plt", ".ts", ".npy", ".npz", ".zip"),
 )
@@ -109,10 +110,8 @@ class File:
         """None if the content is not text."""
         import chardet
 
-        found = chardet.detect(self.start, max_bytes=len(self.start), include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-        return "utf-8" if found == "ascii" else found
+        found = chardet.detect(self.start, max_bytes=len(self.start), include_encodings=_ENCODINGS)
+        return found["encoding"]
 
     @contextmanager
     def text(self, encoding: str | None, limit: int = limits.FILE_BYTES) -> Iterator[IO[str]]:
@@ -121,14 +120,17 @@ class File:
             raise NoTrajectories("It is neither text nor one of the formats that can be read.")
         with self.open(limit) as content:
             try:
-                stream = io.TextIOWrapper(content, encoding)
+                # One codec reads ASCII and UTF-8, with or without a byte-order mark.
+                plain = codecs.lookup(encoding).name in ("ascii", "utf-8")
+                stream = io.TextIOWrapper(content, "utf-8-sig" if plain else encoding)
             except LookupError:
                 raise InputError(f"There is no encoding {quoted(encoding)}.") from None
             try:
                 yield stream
             except UnicodeError:
                 raise InputError(
-                    f"Not all of it is {encoding} text. Set {spelled('encoding')}, for example to cp1252."
+                    f"Not all of it is {stream.encoding.removesuffix('-sig')} text. "
+                    f"Set {spelled('encoding')}, for example to cp1252."
                 ) from None
 
     @contextmanager
@@ -163,9 +165,11 @@ def gather(paths: Sequence[Path], opened: ExitStack) -> list[File]:
     found: list[File] = []
     paths = list({path.resolve(): path for path in paths}.values())
     alike = len({path.name for path in paths}) < len(paths)
-    root = os.path.commonpath([path.absolute() for path in paths]) if alike else ""
+    # By parts, since files on two drives have no common path.
+    levels = zip(*(path.absolute().parts for path in paths))
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
     for path in paths:
-        name = path.absolute().relative_to(root).as_posix() if alike else path.name
+        name = Path(*path.absolute().parts[shared:]).as_posix() if alike else path.name
         prefix = name + "/" if len(paths) > 1 else ""
         try:
             if path.is_dir():
@@ -201,7 +205,7 @@ def _in_folder(folder: Path, prefix: str) -> Iterator[File]:
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         count += len(names) + 1
         limits.require_at_most(count, limits.FILES, "files")
-        for path in (Path(parent, name) for name in sorted(names) if _wanted(name)):
+        for path in (Path(parent, name) for name in sorted(names) if is_picked(name)):
             if path.is_file():
                 yield _file(path, prefix + path.relative_to(folder).as_posix(), asked=False)
 
@@ -216,7 +220,7 @@ def _opened(file: File, among_others: bool, opened: ExitStack) -> list[File]:
     require_sound_archive(archive, limits.FILE_BYTES)
     if "[Content_Types].xml" in archive.namelist():  # a workbook under another name
         return [file]
-    members = sorted(filter(_wanted, set(archive.namelist())))
+    members = sorted(filter(is_picked, set(archive.namelist())))
     if len(members) == 1:
         name = file.name if among_others else PurePosixPath(members[0]).name
         name = str(_content_name(name).with_suffix(_content_name(members[0]).suffix))
@@ -233,7 +237,8 @@ def _file(place: Path | zipfile.Path, name: str, asked: bool = True) -> File:
     return File(place, name, member.file_size, member.compress_size, asked)
 
 
-def _wanted(name: str) -> bool:
+def is_picked(name: str) -> bool:
+    """Whether a file of this name is read when its folder or archive is."""
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts)
     return not hidden and not name.endswith("/") and _content_name(name).suffix.lower() in SUFFIXES
 

@@ -21,6 +21,7 @@ from trajviz_engine.io.table import FILE, LINE, OWN, PART, ROWS_A_BATCH, Log, as
 TRACK, ID, X, Y, Z, M = (OWN + name for name in ("track", "id", "x", "y", "z", "m"))
 STEP = OWN + "step"
 """Counts the points of a line whose times follow from an interval."""
+_SIZE = OWN + "size"
 
 
 @dataclass
@@ -55,21 +56,14 @@ def read_fixes(
     reader.require_readable(len(points))
     if roles.lines:
         # Each batch numbers its own lines.
-        sizes = lines[M].to_numpy()
+        sizes = lines[_SIZE].to_numpy()
         points = points.with_columns(
             pl.Series(TRACK, np.repeat(np.arange(len(lines), dtype=np.uint32), sizes))
         )
-        return Fixes(
-            points,
-            lines.drop(M),
-            reader.roles,
-            reader.clock,
-            reader.first_time,
-            reader.height,
-            reader.latitude_first,
-        )
-    points, roles = _with_mover(points, reader.roles, options, log)
-    points, tracks = _grouped(points, roles)
+        tracks, roles = lines.drop(_SIZE), reader.roles
+    else:
+        points, roles = _with_mover(points, reader.roles, options, log)
+        points, tracks = _grouped(points, roles)
     return Fixes(points, tracks, roles, reader.clock, reader.first_time, reader.height, reader.latitude_first)
 
 
@@ -222,7 +216,7 @@ class _FixReader:
             steps = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
             points = points.with_columns(pl.Series(STEP, steps.astype(np.uint32)))
         points = self._placed(points, {X: "", Y: ""})
-        sizes = pl.Series(M, np.bincount(points[TRACK].to_numpy(), minlength=len(rows)))
+        sizes = pl.Series(_SIZE, np.bincount(points[TRACK].to_numpy(), minlength=len(rows)))
         lines = rows.with_columns(sizes, self._id(rows)).filter(sizes > 0)
         return points.drop(TRACK), lines.drop(
             LINE, PART, *(roles.id if len(roles.id) == 1 else ()), strict=False

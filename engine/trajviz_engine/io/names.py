@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from trajviz_engine.transforms.zones import OFFSET
+
 ATTRIBUTE = "attribute_"
 """Written before the name of a column that would otherwise be read back in a role."""
 HEIGHT = "z_coordinate"
@@ -120,6 +122,12 @@ def coordinate_pairs(columns: Iterable[str]) -> list[tuple[str, str]]:
 
 def in_degrees(x: str, y: str) -> bool:
     return bool(mentioning("lon", [x, y]) and mentioning("lat", [x, y]))
+
+
+def offset_named(name: str) -> str | None:
+    """The zone in a name such as `Time (UTC+1)`."""
+    found = re.search(rf"(?=UTC|GMT){OFFSET.pattern}(?![\d.])", name)
+    return found[0] if found else None
 
 
 def roles_named(cells: Iterable[str]) -> int:

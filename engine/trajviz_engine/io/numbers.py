@@ -12,9 +12,11 @@ _THOUSANDS = {
 }
 _PART = r"\d+(?:\.\d+)?"
 _ANGLE = (
-    rf"(?i)^(?<before>[-+NSEW])?(?<degrees>{_PART})(?:[°º](?:(?<minutes>{_PART})['′]"
-    rf"(?:(?<seconds>{_PART})(?:\"|″|''))?)?)?(?<after>[NSEW])?$"
+    rf"(?i)^(?<before>[-+NSEW])?(?<degrees>{_PART})(?:°(?:(?<minutes>{_PART})"
+    rf"(?:'(?:(?<seconds>{_PART})(?:\"|'')?)?)?)?)?(?<after>[NSEW])?$"
 )
+# What word processors and East Asian keyboards make of the plain signs.
+_PLAIN_SIGNS = dict(zip("−–º′’″”０１２３４５６７８９．，－", "--°''\"\"0123456789.,-"))
 
 
 def blank(cells: pl.Series) -> pl.Series:
@@ -54,7 +56,7 @@ def decimal_mark(columns: list[pl.Series], commas_are_decimal: bool) -> str:
 
 
 def as_numbers(cells: pl.Series, decimal: str = "point") -> pl.Series:
-    """Float64, null where a cell is no number. Degrees may be written as 40.7N or 40°42'38"N."""
+    """Float64, null where a cell is no number. Degrees may be written as 40.7N, 40°42'38"N or N 40 42.6."""
     if cells.dtype.is_numeric() or cells.dtype == pl.Null:
         return cells.cast(pl.Float64)
     cells = as_text(cells)
@@ -70,13 +72,18 @@ def as_numbers(cells: pl.Series, decimal: str = "point") -> pl.Series:
 
 
 def _spelled_numbers(cells: pl.Series, decimal: str) -> pl.Series:
-    text = cells.str.strip_chars().str.replace("−", "-").str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2")
+    text = cells.str.strip_chars().str.replace_many(_PLAIN_SIGNS)
+    text = text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", "-$1$2")  # a spreadsheet's negatives
+    text = text.str.replace_all(r"(\d)[\s'](\d{3})\b", "$1$2")
     grouped = text.str.contains(_THOUSANDS[decimal])
     plain = text.str.replace_all("," if decimal == "point" else ".", "", literal=True)
     text = plain.zip_with(grouped, text).str.replace_all(",", ".", literal=True)
     values = text.cast(pl.Float64, strict=False)
     if values.null_count() == cells.null_count():
         return values
+    # Beside a hemisphere, spaces or colons stand for the marks of degrees and minutes.
+    marked = text.str.replace(r"^([^°]*?\d)[ :]+(\d)", "$1°$2").str.replace(r"(\d)[ :]+(\d)", "$1'$2")
+    text = marked.zip_with(text.str.contains(r"^[NSEW]|[NSEW]$"), text)
     angle = text.str.replace_all(r"([^\d\s])\s+|\s+(\D)", "$1$2").str.extract_groups(_ANGLE).struct.unnest()
     degrees, minutes, seconds = (pl.col(name).cast(float, strict=False) for name in angle.columns[1:4])
     negative = pl.concat_str("before", "after", ignore_nulls=True).str.contains("(?i)[-SW]")

@@ -1,5 +1,6 @@
 """What a user can tell the reader. Whatever is left open is worked out from the file."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -62,6 +63,12 @@ class ReadOptions(Parameters):
         return cls.from_values(
             {name: text(value) if name in texts else value for name, value in given.items()}
         )
+
+    @classmethod
+    def labelled(cls, message: str) -> str:
+        """A message for the window, which knows options by their labels and not by their flags."""
+        labels = {spec.name: f"“{spec.label}”" for spec in cls.specs()}
+        return re.sub(r"(\w+) \(--[\w-]+\)", lambda found: labels.get(found[1], found[0]), message)
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in self.values().items() if value is not None}

@@ -40,6 +40,13 @@ def read(source: Any, **options: Any) -> Dataset:
     return source if isinstance(source, Dataset) else Reading(source, ReadOptions.of(options)).dataset()
 
 
+def name_of(source: Any) -> str:
+    """What a list of paths is called; any other source is "Data"."""
+    if not isinstance(source, list) or not source or not isinstance(source[0], str | os.PathLike):
+        return "Data"
+    return Path(source[0]).absolute().name + (f" and {len(source) - 1:,} more" if len(source) > 1 else "")
+
+
 class Reading:
     """One run of the reader. With `most_rows` it stops early, for a preview."""
 
@@ -48,13 +55,7 @@ class Reading:
         self.log = Log()
         self.first: Batch | None = None
         self.complete = True
-        listed = (
-            source
-            if isinstance(source, list | tuple)
-            else list(source)
-            if isinstance(source, Iterator)
-            else [source]
-        )
+        listed = list(source) if isinstance(source, list | tuple | Iterator) else [source]
         if not listed:
             raise InputError("No file was given.")
         self._paths = [Path(each).expanduser() for each in listed if isinstance(each, str | os.PathLike)]
@@ -83,16 +84,14 @@ class Reading:
                 "Some files have clock times and others elapsed times; all are shown as plain seconds."
             )
         data = assemble(groups, [file.stem for file in self._files] or ["0"], self.log)
-        object.__setattr__(
-            data, "source", self._source(all(clocks) if clocks else None)
-        )  # `replace` would check every point again
+        # `replace` would check every point again.
+        object.__setattr__(data, "source", self._source(all(clocks) if clocks else None))
         return data
 
     def _source(self, clock: bool | None) -> Source:
         given = self.options.given()
-        name = "Data" if self._frame is not None else self._paths[0].absolute().name
         return Source(
-            name + (f" and {len(self._paths) - 1:,} more" if len(self._paths) > 1 else ""),
+            name_of(self._paths),
             tuple(str(path.absolute()) for path in self._paths),
             given,
             clock=clock,

@@ -77,6 +77,7 @@ def settle(fixes: Fixes, batch: Batch, options: ReadOptions, apart: bool, log: L
                 f"The column {quoted(roles.label)} changes along a trajectory; its first value is the label."
             )
         else:
+            log.note(f"The column {quoted(roles.label)} changes along a trajectory, so it is not the label.")
             log.guess(label=NONE)
     log.guess(**roles.as_options())
     return Settled(points, tracks, geographic, clock)
@@ -107,24 +108,22 @@ def _seconds(fixes: Fixes, options: ReadOptions, log: Log) -> tuple[Floats | Non
     seconds = as_array(points[times.TIME + order])
     if not np.isfinite(seconds).any():
         return None, None
-    clock = reader.kind == "dates"
+    clock, zone = reader.kind == "dates", options.zone or names.offset_named(reader.name)
     if reader.kind == "numbers":
         degrees = names.in_degrees(fixes.roles.x or "", fixes.roles.y or "") or options.crs == ground.DEGREES
         unit, clock = reader.unit(seconds, degrees and _motion(points, seconds).speed > ground.FASTEST)
         seconds = times.in_seconds(seconds, unit)
         log.guess(time_unit=unit)
-        if unit == "excel" and options.zone:
-            seconds = times.from_zone(
-                seconds, pl.repeat(False, len(points), eager=True), points[TRACK], options.zone
-            )
+        if unit == "excel" and zone:
+            seconds = times.from_zone(seconds, pl.repeat(False, len(points), eager=True), points[TRACK], zone)
         if names.key(reader.name).startswith("frame") and options.interval:
             seconds = seconds * options.interval
     elif reader.kind == "clock":
         seconds = times.past_midnight(seconds, points[TRACK])
     else:
-        log.guess(date_order=order or None, zone=None if points[times.ZONED].all() else "UTC")
-        if options.zone:
-            seconds = times.from_zone(seconds, points[times.ZONED], points[TRACK], options.zone)
+        log.guess(date_order=order or None, zone=None if points[times.ZONED].all() else zone or "UTC")
+        if zone:
+            seconds = times.from_zone(seconds, points[times.ZONED], points[TRACK], zone)
     return seconds if elapsed is None else seconds + elapsed, clock
 
 

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.compiled import Flags, Floats
-from trajviz_engine.core.errors import InputError
 from trajviz_engine.io import names
 from trajviz_engine.io.numbers import as_numbers, as_text, blank
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, parsing, quoted
 from trajviz_engine.io.table import LINE, OWN, Log
+from trajviz_engine.transforms.zones import fixed_offset, whole_seconds
 
 Kind = Literal["dates", "clock", "numbers"]
 """`clock` is a time of day, or a duration written like one."""
@@ -121,7 +121,7 @@ class TimeReader:
                 orders.update(_patterns(cell.strip(), True))
         orders.discard("")
         if orders and options.date_order:
-            orders = {options.date_order}
+            orders.add(options.date_order)
         return cls(name, kind, options, decimal, tuple(sorted(orders)) or (options.date_order or "",))
 
     def columns(self, cells: pl.Series) -> list[pl.Series]:
@@ -146,6 +146,13 @@ class TimeReader:
         """The one date order in which the whole column can be read."""
         read = {order: rows[TIME + order].is_not_nan() for order in self.orders}
         best = max(self.orders, key=lambda order: read[order].sum())
+        if (given := self.options.date_order) in read:
+            # An order that was right for another file would lose some rows, and misread the rest.
+            if (lost := read[best] & ~read[given]).any() and not (read[given] & ~read[best]).any():
+                where = log.where(rows[LINE].filter(lost)[0])
+                question = f"The date in {where} does not fit the order {given}, but all fit {best}."
+                raise AmbiguousInput(question, "date_order", [best])
+            return given
         for other in self.orders:
             if other == best or rows[TIME + other].equals(rows[TIME + best]):
                 continue
@@ -196,19 +203,13 @@ def past_midnight(seconds: Floats, tracks: pl.Series) -> Floats:
 
 def from_zone(seconds: Floats, zoned: pl.Series, tracks: pl.Series, zone: str) -> Floats:
     """Wall-clock times as Unix time, but for those that named their own zone."""
-    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?", zone):
-        shift = int(offset[1] + "1") * (3600 * int(offset[2]) + 60 * int(offset[3] or 0))
+    if (shift := fixed_offset(zone)) is not None:
         return np.where(zoned.to_numpy(), seconds, seconds - shift)
-    wall = (pl.Series(seconds).fill_nan(None).floor() * 1000).cast(pl.Int64).cast(pl.Datetime("ms"))
-    try:
-        early, late = (
-            (wall.dt.epoch("s") - wall.dt.replace_time_zone(zone, ambiguous=which, non_existent="null").dt.epoch("s"))
-            for which in ("earliest", "latest")
-        )  # fmt: skip
-    except pl.exceptions.PolarsError:
-        raise InputError(
-            f"There is no time zone {quoted(zone)}. Give one such as Europe/Berlin or +02:00."
-        ) from None
+    wall = whole_seconds(pl.Series(seconds)).dt
+    early, late = (
+        wall.epoch("s") - wall.replace_time_zone(zone, ambiguous=which, non_existent="null").dt.epoch("s")
+        for which in ("earliest", "latest")
+    )
     if len(twice := (early != late).arg_true()):
         # In the hour that comes twice, the order of the rows shows when the clocks went back.
         frame = pl.DataFrame({"time": seconds, "track": tracks})
@@ -286,6 +287,7 @@ def _patterns(example: str, any_zone: bool) -> dict[str, str]:
 
     Zone names such as CST stand for several zones, so they pass only with `any_zone`.
     """
+    example = " ".join(example.split())  # newer systems put a narrow space before AM
     if len(example) > 60 or "%" in example or not example.isascii():
         return {}
     if compact := _COMPACT.fullmatch(example):

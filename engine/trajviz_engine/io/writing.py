@@ -14,6 +14,7 @@ from trajviz_engine.core.files import replacing
 from trajviz_engine.core.progress import chunks, report
 from trajviz_engine.io import ground, names
 from trajviz_engine.io.columns import Columns
+from trajviz_engine.io.files import is_picked
 from trajviz_engine.io.formats.gis import POINTS_LAYER
 from trajviz_engine.io.numbers import as_text
 from trajviz_engine.io.problems import quoted
@@ -46,11 +47,8 @@ def require_not_source(path: str | Path, data: Dataset) -> None:
     """Raise `InputError` if writing to this path would replace a file that the data was read from."""
     target = Path(path).resolve()
     for source in map(Path, data.source.paths):
-        if (
-            target.exists()
-            and source.exists()
-            and (target.samefile(source) or source.resolve() in target.parents)
-        ):
+        inside = source.resolve() in target.parents and is_picked(target.name)
+        if target.exists() and source.exists() and (inside or target.samefile(source)):
             raise InputError(f"{path} is a source of this data, and is never changed. Choose another name.")
 
 
@@ -74,19 +72,20 @@ def _is_ascii(*frames: pl.DataFrame) -> bool:
 def _delimited(parts: Iterable[pl.DataFrame], ascii_only: bool, path: Path) -> None:
     separator = "\t" if ".tsv" in path.name.lower()[-7:] else ","
     with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else path.open("wb") as stream:
-        # Excel needs the mark to see UTF-8, and some programs trip over it, so plain text goes without.
-        stream.write(b"" if ascii_only else "\ufeff".encode())
         for index, rows in enumerate(parts):
             titles = shielded(pl.Series(rows.columns, dtype=pl.String))
             cells = (_simple(each) for each in rows)
             safe = pl.DataFrame(
                 {t: shielded(c) if c.dtype == pl.String else c for t, c in zip(titles, cells)}
             )
-            stream.write(
-                safe.write_csv(
-                    separator=separator, include_header=not index, quote_style="non_numeric"
-                ).encode()
+            text = safe.write_csv(
+                separator=separator,
+                include_header=not index,
+                # Excel needs the mark to see UTF-8, and some programs trip over it.
+                include_bom=not index and not ascii_only,
+                quote_style="non_numeric",
             )
+            stream.write(text.encode())
 
 
 def _simple(cells: pl.Series) -> pl.Series:

@@ -46,6 +46,13 @@ SPELLINGS = {
     ),
     "hemispheres": CLEAN.replace("-70.125,-33.5,", "70.125W,33°30'00\"S,").replace("47.25", "47.25 N"),
     "typographic minus": CLEAN.replace(",-", ",−"),
+    "negatives in brackets": re.sub(r",-([\d.]+)", r",(\1)", CLEAN),
+    "trailing minus": re.sub(r",-([\d.]+)", r",\1-", CLEAN),
+    "full-width digits": CLEAN.replace("8.5,", "８．５,"),
+    "curly marks": CLEAN.replace("-33.5,", "33°30’00”S,"),
+    "degrees and minutes apart": CLEAN.replace("-33.5,", "S 33 30.000,").replace("-70.125", "70:07:30W"),
+    "narrow space before AM": re.sub(r"2024-02-13 (.{8})", "2/13/2024 \\1\u202fAM", CLEAN),
+    "zone in the name": CLEAN.replace("time", "Time (UTC+1)").replace(" 10:", " 11:"),
     "newest first": "\n".join([HEADER, *np.array(BODY.splitlines())[[1, 0, 3, 2]]]),
     "interleaved": "\n".join([HEADER, *np.array(BODY.splitlines())[[0, 2, 1, 3]]]),
     "marked utf-8": CLEAN.encode("utf-8-sig"),
@@ -300,3 +307,32 @@ def test_preview_stops_early(saved, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 100_000)
     seen = preview(saved("x,y\n" + "1,2\n" * 300_000))
     assert not seen.complete and 50_000 <= len(seen.data.points) < 100_000
+
+
+def test_a_mark_is_no_part_of_the_text_under_a_given_encoding(opened):
+    assert opened("1.5,2.5\n3.5,4.5\n".encode("utf-8-sig"), encoding="UTF8").points[0].tolist() == [1.5, 2.5]
+
+
+def test_long_dates_beside_short_coordinates_do_not_make_spaces_the_separator(opened):
+    data = opened("time,lon,lat\n13 Feb 2024 10:00:00,8,4\n13 Feb 2024 10:01:00,9,4\n")
+    assert (data.times - T0).tolist() == [0, 60]
+
+
+def test_a_date_order_that_the_file_contradicts_is_refused(opened):
+    text = "time,lon,lat\n02/11/2024,8,4\n02/12/2024,8,5\n02/13/2024,8,6\n"
+    with pytest.raises(AmbiguousInput, match="line 4 does not fit the order dmy") as caught:
+        opened(text, date_order="dmy")
+    assert caught.value.choices == ("mdy",)
+    assert opened(text + "14/02/2024,8,7\n", date_order="dmy").source.dropped == {"no valid time": 1}
+
+
+def test_rounded_ids_are_a_doubt_and_a_changing_label_a_note(saved):
+    seen = preview(saved("id,label,x,y\n1.37264E+18,u,1,2\n1.37264E+18,v,2,3\n"))
+    assert "rounded ids" in seen.doubts[0]
+    assert "so it is not the label" in seen.data.source.notes[0]
+
+
+@pytest.mark.parametrize("zone", ["UTC-11", "-11", "-11:00", "Pacific/Pago_Pago"])
+def test_days_are_split_in_the_zone_that_the_file_was_read_with(opened, zone):
+    data = opened("time,lon,lat\n2024-02-13 23:00,8,4\n2024-02-14 01:00,9,4\n", zone=zone)
+    assert tv.prepare(data, "split_day").table["day"].to_list() == ["2024-02-13", "2024-02-14"]

@@ -168,3 +168,11 @@ def test_reading_a_table_imports_no_heavy_library(saved):
         [sys.executable, "-c", script, saved("lon,lat\n1,2\n")], capture_output=True, text=True
     )
     assert run.stderr.strip() == "set()"
+
+
+def test_a_picture_in_a_source_folder_may_be_replaced(saved, tmp_path):
+    table, picture = saved("x,y\n1,2\n"), saved("", "map.png")
+    data = tv.read(tmp_path)
+    writing.require_not_source(picture, data)
+    with pytest.raises(tv.InputError, match="is a source"):
+        writing.require_not_source(table, data)

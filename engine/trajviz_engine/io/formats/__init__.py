@@ -18,19 +18,7 @@ _BY_FIRST_BYTES: dict[bytes, Reader] = {
     b"\x93NUMPY": arrays.batches,
     b"\xd0\xcf\x11\xe0": workbook.batches,
 }
-_NEVER_TEXT = {
-    ".parquet",
-    ".pq",
-    ".gpkg",
-    ".shp",
-    ".fgb",
-    ".npy",
-    ".npz",
-    ".xlsx",
-    ".xlsm",
-    ".kmz",
-    ".zip",
-}
+_NEVER_TEXT = {".parquet", ".pq", ".gpkg", ".shp", ".fgb", ".npy", ".npz", ".xlsx", ".xlsm", ".kmz", ".zip"}
 
 
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
@@ -59,20 +47,20 @@ def _reader(file: File, options: ReadOptions, log: Log) -> Reader:
     if file.suffix in _NEVER_TEXT:
         raise NoTrajectories(f"It is not the {file.suffix} file that its name says.")
     with file.text(options.encoding) as stream:
-        opening = stream.read(1000).lstrip("\ufeff \t\n")
+        opening = stream.read(1000).lstrip()
     if opening.startswith("<") and (
         file.suffix in (".gpx", ".kml") or opening[1:2] in "?!" or ">," not in opening
     ):
         return markup.batches
     if (
-        opening.startswith(("{", "\x1e"))
+        opening.startswith("{")
         or "json" in file.suffix
         or opening.replace("\n", "").replace(" ", "").startswith(("[{", "[["))
     ):
         return documents.batches
     if file.suffix in (".gpx", ".kml"):
         raise NoTrajectories(f"It is not XML, as a {file.suffix} file is.")
-    if options.encoding is None and file.encoding and not file.encoding.lower().startswith("utf"):
+    if options.encoding is None and file.encoding == "Windows-1252":
         log.guess(encoding=file.encoding)
         log.note(
             f"The text is not UTF-8 and is read as {file.encoding}. If names look wrong, set the encoding."

@@ -10,7 +10,7 @@ from typing import IO
 import polars as pl
 
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.io import limits
+from trajviz_engine.io import limits, names
 from trajviz_engine.io.files import File
 from trajviz_engine.io.formats import conventions
 from trajviz_engine.io.formats.layout import (
@@ -35,7 +35,7 @@ _SURPLUS = [OWN + "surplus", OWN + "more surplus"]
 
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
     with file.text(options.encoding) as stream:
-        head = _whole_lines(stream).removeprefix("\ufeff")
+        head = _whole_lines(stream)
         lines = [line.rstrip("\n") for line in islice(io.StringIO(head), HEAD_ROWS)]
         if conventions.is_geolife(file, lines):
             separator, layout = ",", conventions.GEOLIFE
@@ -64,24 +64,28 @@ def _whole_lines(stream: IO[str]) -> str:
 
 
 def _separator(lines: list[str], given: str | None) -> str:
-    """The one that leaves the most characters in cells that are numbers, dates or geometries."""
+    """The one that splits a header into known names, or else leaves the most characters in values."""
     if given is not None:
         separator = _WORDS.get(given.lower(), given)
         if len(separator.encode()) != 1 or separator in '"\n\r\0':
             raise InputError(f"The separator must be one plain character, tab or space, not {quoted(given)}.")
         return separator
-    some = [line for line in lines if line.strip() and not line.startswith(COMMENTS)][-20:]
-
+    filled = [line for line in lines if line.strip() and not line.startswith(COMMENTS)]
+    some = filled[-20:]
     if some and all(
         line.upper().startswith(("LINESTRING", "MULTILINESTRING")) and line.endswith(")")
         for line in some[1:] or some
     ):
         return "\t"  # one column, whose commas are its own
 
-    def score(separator: str) -> float:
+    def score(separator: str) -> tuple[bool, float]:
         rows = [_cells(line, separator) for line in some if separator in line]
         found = sum(len(cell) for row in rows if len(row) > 1 for cell in row if is_value(cell))
-        return found * {" ": 0.5, ",": 0.95}.get(separator, 1) + 0.01 * len(rows) * (separator != " ")
+        if separator == " ":  # it also splits titles and dates
+            return False, found / 2
+        widths, above = set(map(len, rows[1:])), (_cells(line, separator) for line in filled[:20])
+        named = any(len(row) in widths and names.roles_named(row) >= 2 for row in above)
+        return named, found * (0.95 if separator == "," else 1) + 0.01 * len(rows)
 
     return max(",\t;| ", key=score)
 

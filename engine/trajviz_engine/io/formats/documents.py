@@ -1,6 +1,7 @@
 """JSON: GeoJSON, OGC Moving Features, and plain lists of records."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -21,12 +22,13 @@ from trajviz_engine.io.table import LINE, Batch, Log, column_names, in_batches, 
 Record = dict[str, Any]
 
 _LINES = ("LineString", "MultiPoint", "MovingPoint")
+_VISIBLE = re.compile(r"\S")  # the record separator of GeoJSON sequences counts as a space
 _SHAPE = "\0"  # a key that no property has
 
 
 def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
     with file.text(options.encoding, limits.DOCUMENT_BYTES) as stream:
-        text = stream.read().removeprefix("\ufeff").replace("\x1e", " ")
+        text = stream.read()
     # Anything may stand anywhere in JSON; whatever does not fit fails in one of these ways.
     failures = ValueError, TypeError, LookupError, AttributeError, OverflowError, pl.exceptions.PolarsError
     try:
@@ -47,8 +49,8 @@ def _values(text: str) -> list[Any]:
         return value
 
     decoder, values, end = json.JSONDecoder(object_hook=passing), [], 0
-    while (end := json.decoder.WHITESPACE.match(text, end).end()) < len(text):  # type: ignore[attr-defined]
-        value, end = decoder.raw_decode(text, end)
+    while start := _VISIBLE.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
         values.append(value)
     return values
 

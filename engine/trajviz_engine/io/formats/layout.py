@@ -18,7 +18,8 @@ COMMENTS = ("#", "%", "//")
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean")
 _VALUE = re.compile(
     r"""[-+−(]?[.,]?\d(?:[\d.\s]*,)?[\d.\s]*(?:(?<=[\d.])[eE][-+]?\d+)?(?<!,)[-)°NSEW]?
-    | \d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}(?:[ T]\d[\d:.+\-Z ]*)? | \d+:\d\d[\d:.]* | \d+°[\d\s.'"′″]+[NSEW]?""",
+    | \d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}(?:[ T]\d[\d:.+\-Z\s]*(?:[AP]M|UTC)?)? | \d+:\d\d[\d:.]*[NSEW]?
+    | (?:[NSEW]\s?)?\d+[°º][\d\s.'"′″’”]*[NSEW]? | [NSEW]\s?\d+[.\s][\d\s.]+""",
     re.VERBOSE,
 )
 _GEOMETRY = re.compile(

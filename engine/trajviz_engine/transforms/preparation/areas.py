@@ -42,7 +42,7 @@ class FilterByArea(Preparation):
     def change(self, data: Dataset) -> Change:
         if data.dims == 1:
             raise UnsuitableData("An area needs paths in 2D or 3D, not plain series.", "ships")
-        area = _Area(self._outline(data.geographic), data)
+        area = _Area(self.outline(data.geographic), data)
         if self.keep in ("starting", "ending"):
             ends = data.offsets[:-1] if self.keep == "starting" else data.offsets[1:] - 1
             return self.with_tracks(data, area.holds(data.points[ends]), _REASON)
@@ -58,7 +58,8 @@ class FilterByArea(Preparation):
         touching = (counts > 0) | area.crossed(counts == 0, leaving=False)
         return self.with_tracks(data, touching if self.keep == "touching" else ~touching, _REASON)
 
-    def _outline(self, geographic: bool) -> Floats:
+    def outline(self, geographic: bool) -> Floats:
+        """The corners of the polygon, or points round the box."""
         corners = checked_points(np.reshape(self.polygon, (-1, 2)), "the area", geographic)
         if len(corners) > 2:
             return corners
@@ -71,12 +72,13 @@ class FilterByArea(Preparation):
 
     @classmethod
     def suggest(cls, data: Dataset) -> dict[str, Any]:
-        """A box of about a track's size round a point of the data."""
+        """A box in the middle of the data, of about a track's size but no larger than most of the data."""
         if data.dims == 1:
             return {"polygon": (0, 0, 1, 1)}
         some = data.flat[:: max(1, len(data.points) // 5000), :2]
         middle = some[np.linalg.norm(some - np.median(some, axis=0), axis=1).argmin()]
-        half = min(data.scale / 4, 1e6) if data.geographic else data.scale / 4
+        bulk = np.ptp(np.quantile(some, [0.05, 0.95], axis=0), axis=0).max() or np.inf
+        half = min(data.scale / 4, bulk / 4, 1e6 if data.geographic else np.inf)
         corners = data.frame.from_plane(middle + half * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]))
         return {"polygon": tuple(float(f"{value:.8g}") for value in corners.ravel())}
 

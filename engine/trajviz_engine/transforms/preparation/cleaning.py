@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from trajviz_engine.compiled import frozen
+from trajviz_engine.compiled import Flags, frozen
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import UnsuitableData
 from trajviz_engine.core.parameters import LENGTH, REQUIRED, parameter
@@ -26,10 +26,13 @@ class DropOutliers(Preparation):
         positive=True,
     )
 
+    def kept(self, data: Dataset) -> Flags:
+        kept = np.zeros(len(data.points), bool)
+        self.scan(data, mark_reachable, self.times_of(data), self.speed, kept)
+        return kept
+
     def change(self, data: Dataset) -> Change:
-        times, kept = self.times_of(data), np.zeros(len(data.points), bool)
-        self.scan(data, mark_reachable, times, self.speed, kept)
-        return self.with_points(data, kept, "speed outlier")
+        return self.with_points(data, self.kept(data), "speed outlier")
 
     @classmethod
     def suggest(cls, data: Dataset) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Finding a column by name, and comparing it with a value that was typed as text."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
@@ -31,7 +32,7 @@ def as_text(value: Any) -> Any:
 
 def moment(text: str) -> datetime:
     """An ISO date and time, which is UTC unless it says otherwise."""
-    stamp = datetime.fromisoformat(text.strip())
+    stamp = datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", text.strip().removesuffix(" UTC")))
     return stamp.replace(tzinfo=stamp.tzinfo or UTC)
 
 
@@ -66,7 +67,9 @@ def _comparable(cells: pl.Series, value: str, ordered: bool) -> tuple[pl.Series,
         if cells.dtype.is_numeric():
             return (cells if cells.dtype.is_float() else cells.cast(pl.Float64)).fill_nan(None), float(value)
     except (KeyError, ValueError):
-        raise InputError(f"{value!r} is no value for {cells.name!r}, which holds {cells.dtype}.") from None
+        kind = "dates such as 2020-12-01 08:00" if cells.dtype.is_temporal() else "numbers such as 1.5"
+        kind = "true or false" if cells.dtype == pl.Boolean else kind
+        raise InputError(f"{value!r} is no value for {cells.name!r}, which holds {kind}.") from None
     if ordered and number is not None:  # as text, 10 would come before 9
         return cells.cast(pl.String).cast(pl.Float64, strict=False).fill_nan(None), number
     return cells.cast(pl.String), value

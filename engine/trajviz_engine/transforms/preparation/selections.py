@@ -1,6 +1,7 @@
 """Steps that keep the tracks or the points with some attribute, or in a range of time."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -104,6 +105,10 @@ class FilterByTime(Preparation):
 
     def change(self, data: Dataset) -> Change:
         times, (start, end), reason = self.times_of(data), self._range(), "outside the time range"
+        # On clock times, 2020 and 20201202 would be moments in 1970.
+        bare = [edge for edge in (self.start, self.end) if edge and re.fullmatch(r"\d{4,8}", edge)]
+        if bare and data.has_clock and np.nanmin(times) >= 1e8:
+            raise InputError(f"{bare[0]!r} is no whole date. Write it like 2020-12-01 08:00.")
         if self.keep == "clip":
             return self.with_points(data, (start <= times) & (times < end), reason)
         first, last = times[data.offsets[:-1]], times[data.offsets[1:] - 1]

@@ -1,6 +1,5 @@
 """Steps that cut tracks into pieces."""
 
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,12 @@ import polars as pl
 
 from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core.dataset import Dataset
-from trajviz_engine.core.errors import InputError, UnsuitableData
+from trajviz_engine.core.errors import UnsuitableData
 from trajviz_engine.core.parameters import REQUIRED, parameter, unknown_name
 from trajviz_engine.core.text import round_number
 from trajviz_engine.transforms.preparation.columns import as_text, matching, plain_columns, point_columns
 from trajviz_engine.transforms.preparation.step import Change, Preparation, free_name, runs, typical_steps
+from trajviz_engine.transforms.zones import fixed_offset, whole_seconds
 
 _DAY = 86_400
 _CONNECT = "End each piece at the first point of the next, so that no step of the track is lost."
@@ -65,22 +65,14 @@ class SplitByDay(Preparation):
 
     def _local(self, times: Floats) -> Floats:
         """The times as a wall clock in the zone shows them."""
-        try:
-            if self.zone.startswith(("+", "-")):
-                return times - datetime.strptime(f"1970 {self.zone}", "%Y %z").timestamp()
-            stamps = (
-                pl.Series(np.floor(times) * 1000).cast(pl.Int64, strict=False).cast(pl.Datetime("ms", "UTC"))
-            )
-            local = stamps.dt.convert_time_zone(self.zone).dt.replace_time_zone(None)
-        except (ValueError, TypeError, pl.exceptions.PolarsError):
-            raise InputError(
-                f"{self.zone!r} is no time zone. Write it like Europe/Berlin or +02:00."
-            ) from None
+        if (shift := fixed_offset(self.zone)) is not None:
+            return times + shift
+        local = whole_seconds(pl.Series(times)).dt.convert_time_zone(self.zone).dt.replace_time_zone(None)
         return np.asarray(local.dt.epoch("s").to_numpy(), np.float64)
 
     @classmethod
     def suggest(cls, data: Dataset) -> dict[str, Any]:
-        return {"zone": data.source.options.get("zone") or "UTC"}
+        return {"zone": data.source.options.get("zone") or data.source.guesses.get("zone") or "UTC"}
 
 
 class SplitByColumn(Preparation):
