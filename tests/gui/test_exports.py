@@ -103,3 +103,12 @@ def test_the_scale_bar_names_its_length_in_ink(app, save_as):
     app.keys("Ctrl+E")
     (label,) = [each for each in ElementTree.parse(path).iterfind(".//{*}text") if each.text == "10 km"]
     assert label.get("fill") == theme.LIGHT.ink
+
+
+def test_the_pair_is_exported_with_its_attributes(app, save_as):
+    app.open("handwriting", "triangles")
+    path = save_as("pair.csv")
+    app.window.files.exports.trajectories("pair")
+    app.settle()
+    rows = [app.state.document.a.index, app.state.document.b.index]
+    assert tv.read(path).table.equals(app.state.data.table[rows])

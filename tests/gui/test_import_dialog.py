@@ -50,3 +50,20 @@ def test_a_guess_can_be_changed_afterwards(app, tmp_path):
     app.settle()
     app.press("Import", dialog)
     assert app.state.data.ids == ["d"]
+
+
+def test_a_remembered_date_order_that_does_not_fit_is_asked_again(app, tmp_path):
+    opened(app, tmp_path / "one.csv", AMBIGUOUS)
+    for button in "Day first", "Import":
+        app.press(button, dialogs(app)[0])
+    opened(app, tmp_path / "two.csv", AMBIGUOUS.replace("03/02/2024 10:05", "03/14/2024 10:05"))
+    for button in "Month first", "Import":
+        app.press(button, dialogs(app)[0])
+    assert [clock_time(time)[:10] for time in app.state.a.times] == ["2024-03-02", "2024-03-14"]
+
+
+def test_notes_are_shown_and_options_go_by_their_labels(app, tmp_path):
+    opened(app, tmp_path / "one.csv", "lon,lat\n37,-122\n38,-121\n")
+    assert "the other way round" in app.window.notice.text.text()
+    opened(app, tmp_path / "two.csv", "time,x,y\nsoon,1,2\n")
+    assert "Set “Time format” to its pattern" in app.window.notice.text.text()

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 import trajviz_engine as tv
 from trajviz.dialogs.preparing import PrepareDialog
@@ -46,4 +47,30 @@ def test_every_step_previews_or_says_why_not(app, sample):
         app.settle()
         assert dialog.go.isEnabled() != dialog.notice.isVisible()
         assert "fault" not in dialog.notice.text.text()
+    dialog.reject()
+
+
+@pytest.mark.parametrize(("typed", "ids"), [("60", ["v-1", "v-2"]), ("soon", ["v"])])
+def test_one_click_on_apply_takes_what_was_just_typed(app, typed, ids):
+    app.open(tv.Dataset.from_arrays([[(0, 0), (1, 0), (2, 1)]], ["v"], [[0, 50, 120]]), "triangles")
+    dialog = dialog_on(app, "split_gap")
+    field = dialog.form.editors["gap"].control
+    field.selectAll()
+    QTest.keyClicks(field, typed)
+    field.editingFinished.emit()  # as the press on the button does
+    app.press("Apply", dialog)
+    assert app.state.data.ids == ids
+    for each in app.window.findChildren(PrepareDialog):
+        each.reject()
+
+
+def test_both_maps_have_one_scale_and_outliers_are_marked(app):
+    track = np.column_stack([np.arange(9.0), [0, 1, 0, 1, 90, 1, 0, 1, 0]])
+    app.open(tv.Dataset.from_arrays([track], times=[np.arange(9)]), "triangles")
+    dialog = dialog_on(app, "drop_outliers")
+    dialog.change("speed", 5)
+    app.settle()
+    before, after = dialog.board.plots.values()
+    assert before.viewport.y_range == pytest.approx(after.viewport.y_range, abs=1)
+    assert [each.points.tolist() for each in before.figure.layers if each.name] == [[[4, 90]]]
     dialog.reject()

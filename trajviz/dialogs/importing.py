@@ -10,6 +10,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from trajviz.dialogs.base import PreviewDialog
+from trajviz.dialogs.overview import overview
 from trajviz.jobs import Jobs
 from trajviz.widgets.controls import label, plain_tip
 from trajviz.widgets.form import Form, choice_box
@@ -20,11 +21,12 @@ from trajviz_engine.core.figures import Figure
 from trajviz_engine.io.options import NONE, ReadOptions
 from trajviz_engine.io.preview import Preview, preview
 from trajviz_engine.io.problems import AmbiguousInput
-from trajviz_engine.maps.backdrop import backdrop
+from trajviz_engine.io.reading import name_of
 from trajviz_engine.maps.projection import map_figure
 
 _ROLES = ("id", "time", "x", "y", "z", "label", "geometry")
 _MOST_BUTTONS = 4
+_MOST_NOTES = 3
 _IN_WORDS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 
@@ -32,8 +34,8 @@ def _previewed(source: Any, options: ReadOptions) -> tuple[Preview, list[Figure]
     seen = preview(source, options)
     if seen.data is None:
         return seen, []
-    title = "The whole file" if seen.complete else "The start of the file"
-    return seen, [map_figure(seen.data, title, backdrop(seen.data, colour="a"))]
+    title = "All rows" if seen.complete else "The first rows"
+    return seen, [map_figure(seen.data, title, overview(seen.data, seen.data, "a"))]
 
 
 class ImportDialog(PreviewDialog):
@@ -48,10 +50,10 @@ class ImportDialog(PreviewDialog):
         read: Callable[[dict[str, Any], bool], object],
         question: AmbiguousInput | None = None,
     ) -> None:
-        super().__init__(parent, jobs, "Import", "Import")
+        super().__init__(parent, jobs, f"Import {name_of(source)}", "Import")
         self.options = ReadOptions.of(options)
         self.roles: dict[str, QComboBox] = {}
-        self._source, self._question = source, question
+        self._source, self._question, self._asked_under = source, question, self.options
         roles = QFormLayout()
         roles.setSpacing(5)
         for spec in ReadOptions.specs():
@@ -90,17 +92,13 @@ class ImportDialog(PreviewDialog):
         self.choose(name, self.roles[name].currentText() or None)
 
     def _refresh(self) -> None:
-        self.go.setEnabled(False)
-        self.slot.submit(partial(_previewed, self._source, self.options), self._show, self.fail)
+        self.preview(partial(_previewed, self._source, self.options), self._show)
 
     def _show(self, result: tuple[Preview, list[Figure]]) -> None:
         seen, figures = result
         self._show_columns(seen)
         self.form.show_chosen(seen.guesses)
-        unanswered = (
-            self._question if self._question and not getattr(self.options, self._question.option, 1) else None
-        )
-        if problem := seen.problem or unanswered:
+        if problem := seen.problem or self._open_question():
             self.fail(problem)
             if isinstance(problem, AmbiguousInput) and 0 < len(problem.choices) <= _MOST_BUTTONS:
                 self.notice.say(problem.question)
@@ -110,23 +108,26 @@ class ImportDialog(PreviewDialog):
                     )
             return
         assert seen.data is not None
-        self.notice.say(" ".join(seen.doubts))
+        self.notice.say(ReadOptions.labelled(" ".join(seen.doubts)))
         self.notice.setVisible(bool(seen.doubts))
         self.board.forget_zoom()
-        self.board.show_figures(figures)
         data, found = seen.data, contents(seen.data)
         if data.times is not None and data.has_clock:
             found += f" · from {text.clock_time(np.nanmin(data.times))} UTC"
-        self.summary.setText("\n".join([found, *left_out(data)]))
-        self.go.setEnabled(True)
+        notes = [ReadOptions.labelled(note) for note in data.source.notes if note not in seen.doubts]
+        self.succeed(figures, [found, *left_out(data), *notes[:_MOST_NOTES]])
+
+    def _open_question(self) -> AmbiguousInput | None:
+        """The question of the full read, until its option is changed."""
+        name = self._question.option if self._question else ""
+        same = name and getattr(self.options, name) == getattr(self._asked_under, name)
+        return self._question if same else None
 
     def _show_columns(self, seen: Preview) -> None:
         headings = {name: f"{name} " for name in seen.columns}  # apart from the column of line numbers
         for role, box in self.roles.items():
-            given, guess = (
-                getattr(self.options, role),
-                str(seen.guesses.get(role) or ("auto" if seen.problem else NONE)),
-            )
+            given = getattr(self.options, role)
+            guess = str(seen.guesses.get(role) or ("auto" if seen.problem else NONE))
             with QSignalBlocker(box):
                 box.clear()
                 box.addItems(["", *seen.columns, NONE])

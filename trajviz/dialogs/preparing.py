@@ -1,5 +1,6 @@
 """The Prepare dialog: one step that cuts, cleans or filters the data, before and after."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -7,18 +8,20 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from trajviz.dialogs.base import PreviewDialog
+from trajviz.dialogs.overview import overview
 from trajviz.jobs import Jobs
 from trajviz.state import Document, State
 from trajviz.widgets.canvas.gestures import Stroke
 from trajviz.widgets.controls import discard, label
 from trajviz.widgets.form import Form, choice_box
 from trajviz.widgets.summaries import contents
-from trajviz_engine import Cancelled, Dataset
+from trajviz_engine import Cancelled, Dataset, InputError
+from trajviz_engine.compiled import Floats
 from trajviz_engine.core.figures import Dots, Figure, Layer, Path
-from trajviz_engine.core.text import counted
-from trajviz_engine.maps.backdrop import backdrop
-from trajviz_engine.maps.projection import map_box, map_figure, map_frame, map_path
+from trajviz_engine.core.text import counted, number
+from trajviz_engine.maps.projection import map_figure, map_frame, map_path
 from trajviz_engine.transforms.preparation.areas import FilterByArea
+from trajviz_engine.transforms.preparation.cleaning import DropOutliers
 from trajviz_engine.transforms.preparation.registry import PREPARATIONS
 from trajviz_engine.transforms.preparation.step import Preparation
 from trajviz_engine.transforms.preparation.stops import AboutStops, DetectStops
@@ -29,7 +32,7 @@ _MOST_DOTS = 3000
 class Outcome(NamedTuple):
     document: Document
     figures: list[Figure]
-    summary: str
+    lines: list[str]
 
 
 def _suggested(kind: type[Preparation], data: Dataset) -> tuple[Preparation, dict[str, list[str]]]:
@@ -37,33 +40,43 @@ def _suggested(kind: type[Preparation], data: Dataset) -> tuple[Preparation, dic
 
 
 def _before(step: Preparation, data: Dataset) -> Figure:
-    frame, marks = map_frame(data), list[Layer]()
-    if isinstance(step, FilterByArea) and data.dims == 2 and len(step.polygon) > 4:
-        corners = np.reshape(step.polygon + step.polygon[:2], (-1, 2))
-        marks.append(Path(map_path(frame, corners), name="area", colour="accent", fit=False))
-    return map_figure(data, "Before", [*backdrop(data, colour="muted"), *marks], scale_bar=None)
+    layers = overview(data, data, "muted")
+    if isinstance(step, FilterByArea) and data.dims == 2:
+        with suppress(InputError):  # the step itself says what is wrong with the corners
+            corners = step.outline(data.geographic)
+            ring = map_path(map_frame(data), np.vstack([corners, corners[0]]))
+            layers.append(Path(ring, name="area", colour="accent", fit=False))
+    elif isinstance(step, DropOutliers):
+        layers += _marks("too fast", data.points[~step.kept(data)], data)
+    return map_figure(data, "Before", layers, scale_bar=None)
+
+
+def _marks(name: str, points: Floats, data: Dataset) -> list[Layer]:
+    if data.dims == 1 or not len(points):
+        return []
+    some = map_frame(data).to_plane(points[:: len(points) // _MOST_DOTS + 1])
+    return [Dots(some, size=3 if len(some) > 300 else 5, opacity=0.7, name=name, colour="b", fit=False)]
 
 
 def _outcome(step: Preparation, document: Document) -> Outcome:
     before = document.data
-    after, frame = step.apply(before), map_frame(before)
-    layers = backdrop(after, frame.to_plane, map_box(before)[:, :2].ravel(), colour="a")
+    after = step.apply(before)
+    layers = overview(after, before, "a")
     lines = [f"Before: {contents(before)}", f"After: {contents(after)}"]
-    marked = {}
     if isinstance(step, DetectStops) and after.point_table is not None:
-        marked = {"stopped": after.points[after.point_table[:, -1].to_numpy()]}
+        layers += _marks("stopped", after.points[after.point_table[:, -1].to_numpy()], before)
     elif len(after) > len(before):
-        marked = {"start of a piece": after.points[after.offsets[:-1]]}
-    for name, points in marked.items() if after.dims > 1 else ():
-        some = frame.to_plane(points[:: len(points) // _MOST_DOTS + 1])
-        layers = [*layers, Dots(some, size=3, opacity=0.7, name=name, colour="b", fit=False)]
+        layers += _marks("start of a piece", after.points[after.offsets[:-1]], before)
     if isinstance(step, AboutStops):
         lines.append(f"{counted(len(step.find(before)[0]), 'stop')} found.")
+    if isinstance(step, DropOutliers):
+        usual = f"m/s, or {number(3.6 * step.speed)} km/h" if before.geographic else "units a second"
+        lines.append(f"The top speed is {number(step.speed)} {usual}.")
     for reason, count in after.source.dropped.items():
         if lost := count - before.source.dropped.get(reason, 0):
             lines.append(f"{counted(lost, 'point')} left out: {reason}.")
     shown = map_figure(before, "After", layers, scale_bar=None, share_x="Before", share_y="Before")
-    return Outcome(document.with_data(after), [_before(step, before), shown], "\n".join(lines))
+    return Outcome(document.with_data(after), [_before(step, before), shown], lines)
 
 
 class PrepareDialog(PreviewDialog):
@@ -94,10 +107,11 @@ class PrepareDialog(PreviewDialog):
         )
         self.board.set_drawing(drawn)
         self.go.setEnabled(False)
+        self.notice.hide()
         if self.form is not None:
             discard(self.form)
-            self.form = None
-        self.slot.submit(partial(_suggested, kind, self._state.data), self._show_form, self.fail)
+        self.step = self.form = None
+        self.preview(partial(_suggested, kind, self._state.data), self._show_form)
 
     def _show_form(self, suggested: tuple[Preparation, dict[str, list[str]]]) -> None:
         self.step, offered = suggested
@@ -120,12 +134,11 @@ class PrepareDialog(PreviewDialog):
 
     def _preview(self) -> None:
         assert self.step is not None
-        self.go.setEnabled(False)
-        self.slot.submit(partial(_outcome, self.step, self._state.document), self._show, self._refused)
+        self.preview(partial(_outcome, self.step, self._state.document), self._show)
 
-    def _refused(self, error: Exception) -> None:
+    def fail(self, error: Exception) -> None:
         """The map stays, so that another area can be drawn on it."""
-        self.fail(error)
+        super().fail(error)
         if isinstance(self.step, FilterByArea) and not isinstance(error, Cancelled):
             self.slot.submit(
                 partial(_before, self.step, self._state.data), lambda f: self.board.show_figures([f])
@@ -134,9 +147,7 @@ class PrepareDialog(PreviewDialog):
     def _show(self, outcome: Outcome) -> None:
         self._outcome = outcome
         self.notice.hide()
-        self.board.show_figures(outcome.figures)
-        self.summary.setText(outcome.summary)
-        self.go.setEnabled(True)
+        self.succeed(outcome.figures, outcome.lines)
 
     def _apply(self) -> None:
         assert self.step is not None and self._outcome is not None

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 import trajviz_engine as tv
 from trajviz.menus import add_action
+from trajviz.widgets.controls import plain_action_text
 from trajviz.widgets.file_dialogs import ask_save_path
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Exports:
             add_action(export, "&Trajectories…", partial(self.trajectories, "all")),
             add_action(export, "&Selected Trajectories…", partial(self.trajectories, "selection")),
             add_action(export, "A and &B…", partial(self.trajectories, "pair")),
-            add_action(menu, "Copy P&icture", self._on_view(self.copy_picture), "Ctrl+Alt+C"),
+            add_action(menu, "Copy P&icture", self._on_view(self.copy_picture), "Ctrl+Shift+E"),
             add_action(menu, "Copy as &Python", self._on_view(self.copy_script), "Ctrl+Shift+C"),
         ]
         self.tables = export.addMenu("Table as &CSV")
@@ -128,13 +129,17 @@ class Exports:
             return
 
         def chosen() -> "tv.Dataset":
-            if which == "pair":
-                a, b = document.a.track, document.b.track
-                pair = tv.Dataset.from_arrays([a, b], ids=[a.id, b.id] if a.id != b.id else "AB")
-                return pair.replace(source=document.data.source)
-            return document.data if which == "all" else document.data.subset(document.selection)
+            if which != "pair":
+                return document.data if which == "all" else document.data.subset(document.selection)
+            rows = [pick.index for pick in (document.a, document.b) if pick.index is not None]
+            if len(set(rows)) == 2:
+                return document.data.subset(rows)  # with their attributes
+            a, b = document.a.track, document.b.track
+            pair = tv.Dataset.from_arrays([a, b], ids=[a.id, b.id] if a.id != b.id else "AB")
+            return pair.replace(source=document.data.source)
 
-        if path := self._ask("Export trajectories", f"{document.data.source.name} {which}", _TRAJECTORIES):
+        name = f"{Path(document.data.source.name).stem} {which}"
+        if path := self._ask("Export trajectories", name, _TRAJECTORIES):
             self._write(path, lambda: tv.write(chosen(), path))
 
     def _list_tables(self) -> None:
@@ -153,7 +158,9 @@ class Exports:
             facts = [(fact.name, fact.text) for fact in (view.explanation.headline, *view.readout.facts)]
             frames["Numbers in the sidebar"] = partial(pl.DataFrame, facts, ["name", "value"], orient="row")
         for name, frame in frames.items():
-            self.tables.addAction(name + "…").triggered.connect(partial(self._table, name, frame))
+            self.tables.addAction(plain_action_text(name) + "…").triggered.connect(
+                partial(self._table, name, frame)
+            )
 
     def _table(self, name: str, frame: Callable[[], "pl.DataFrame"], *_: object) -> None:
         from trajviz_engine.io.writing import write_table

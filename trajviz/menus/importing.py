@@ -12,12 +12,14 @@ import trajviz_engine as tv
 from trajviz.jobs import Slot, error_text
 from trajviz.state import Document
 from trajviz.widgets.summaries import left_out
+from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput
 
 if TYPE_CHECKING:
     from trajviz.window import Window
 
 _REMEMBERED = "import-choices"
+_MOST_NOTES = 2
 
 
 @dataclass(frozen=True)
@@ -57,22 +59,30 @@ class Importer:
     def read(self, source: Any, options: Mapping[str, Any], ask: bool | None = None) -> None:
         self._window.notice.hide()
         work = partial(attempt, source, options, _remembered(), ask)
-        self._slot.submit(work, partial(self._arrive, source, bool(options)))
+        self._slot.submit(work, partial(self._arrive, source, bool(options), ask is False))
 
-    def _arrive(self, source: Any, explicit: bool, result: Attempt) -> None:
+    def _arrive(self, source: Any, explicit: bool, previewed: bool, result: Attempt) -> None:
         dialog = partial(self._show_dialog, source, result)
         if result.document is not None:
-            self._window.files.workspaces.guard(partial(self._loaded, result.document))
             remarks = left_out(result.document.data)
+            if not previewed:
+                remarks += result.document.data.source.notes[:_MOST_NOTES]
             if result.options and not explicit:
                 choices = ", ".join(f"{name} = {value}" for name, value in result.options.items())
                 remarks.append(f"Read as remembered for this header: {choices}.")
-            if remarks:
-                self._window.notice.say(" ".join(remarks), "Import Options…", dialog)
+            self._window.files.workspaces.guard(partial(self._open, result.document, remarks, dialog))
         elif result.error is None or isinstance(result.error, AmbiguousInput):
             dialog()
         else:
-            self._window.notice.say(error_text(result.error), "Import Options…", dialog)
+            self._say(error_text(result.error), dialog)
+
+    def _open(self, document: Document, remarks: list[str], dialog: Callable[[], object]) -> None:
+        self._loaded(document)
+        if remarks:
+            self._say(" ".join(remarks), dialog)
+
+    def _say(self, message: str, dialog: Callable[[], object]) -> None:
+        self._window.notice.say(ReadOptions.labelled(message), "Import Options…", dialog)
 
     def _show_dialog(self, source: Any, result: Attempt) -> None:
         from trajviz.dialogs.importing import ImportDialog

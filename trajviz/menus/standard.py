@@ -17,18 +17,31 @@ if TYPE_CHECKING:
     from trajviz.views.base import View
     from trajviz.window import Window
 
-_CONTROLS = """\
-Click picks A; right-click or Shift-click picks B. X swaps them.
-Drag a point of A or B to move it.
-Drag to pan, or to orbit in 3D (Shift-drag pans there).
-The wheel zooms. Double-click or F shows everything.
-
-← and → go through the steps, and Space plays them.
-, and . move by one frame. Esc cancels the running job.
-On the map, V picks, L lassoes, A and B draw, and Z zooms to the pair.
-
-F5 starts or ends a presentation, and P shows or hides the parameters.
-Page Up and Page Down turn a lesson; so do ← and → in a presentation."""
+_CONTROLS = {
+    "The pair": {
+        "Click": "Pick A",
+        "Right-click, Shift-click": "Pick B",
+        "X": "Swap A and B",
+        "Drag a point of A or B": "Move it",
+    },
+    "Plots": {
+        "Drag": "Pan; in 3D orbit, and pan with Shift",
+        "Wheel": "Zoom",
+        "Double-click, F": "Show everything",
+    },
+    "The map": {"V, L": "Pick, lasso", "A, B": "Draw A, draw B", "Z": "Zoom to the pair"},
+    "Steps": {
+        "←, →": "Previous step, next step",
+        "Comma, full stop": "Previous frame, next frame",
+        "Space": "Play or pause",
+        "Esc": "Cancel the running job",
+    },
+    "Teaching": {
+        "F5": "Start or end a presentation",
+        "P": "Show or hide the parameters",
+        "Page Up, Page Down": "Turn a lesson; so do ← and → in a presentation",
+    },
+}
 
 
 def fill_edit(window: "Window", menu: QMenu) -> None:
@@ -94,6 +107,12 @@ def _use_theme(name: str) -> None:
 
 
 def fill_help(window: "Window", menu: QMenu) -> None:
-    add_action(menu, "&Mouse and Keys", lambda: QMessageBox.about(window, "Mouse and keys", _CONTROLS), "F1")
+    rows = "".join(
+        f"<tr><th align=left colspan=2 style='padding-top: 8px'>{group}</th></tr>"
+        + "".join(f"<tr><td>{keys}&emsp;</td><td>{does}</td></tr>" for keys, does in controls.items())
+        for group, controls in _CONTROLS.items()
+    )
+    table = f"<table style='white-space: nowrap'>{rows}</table>"
+    add_action(menu, "&Mouse and Keys", lambda: QMessageBox.about(window, "Mouse and keys", table), "F1")
     about = f"trajviz {__version__}\nAn explorer for trajectories and the methods that compare them.\nMIT licence."
     add_action(menu, "&About", lambda: QMessageBox.about(window, "About trajviz", about))

@@ -116,7 +116,7 @@ class Workspaces(QObject):
             self.save_to(self.path, then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        name = self.path.stem if self.path else self._state.data.source.name
+        name = (self.path or Path(self._state.data.source.name)).stem
         if path := ask_save_path(self._window, "Save workspace", name, {SUFFIX: "trajviz workspace"}):
             # Under any other ending it would not open as a workspace, and might replace a data file.
             named = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)

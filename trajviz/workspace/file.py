@@ -18,12 +18,12 @@ from trajviz_engine import Dataset, InputError, Trajectory
 from trajviz_engine.core.dataset import Source, offsets_of
 from trajviz_engine.core.files import replacing
 from trajviz_engine.core.progress import report
+from trajviz_engine.io.limits import ROWS
 
 VERSION = 1
 _CONTENTS = "workspace.json"
 _LARGEST_CONTENTS = 256e6
 _LARGEST_TABLE = 16e9
-_MOST_ROWS = 500_000_000
 # Paths and reading options describe the machine that saved the file, so they stay out of it.
 _SOURCE_FIELDS = {
     "name": str,
@@ -103,23 +103,15 @@ def load_workspace(path: str | Path) -> Workspace:
     except (InputError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error).rstrip(".")
         raise InputError(f"Cannot open {Path(path).name}: {cause}.") from None
-    except _DAMAGE as error:
-        raise InputError(f"{Path(path).name} is damaged, or not a trajviz workspace ({error}).") from None
-
-
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    RuntimeError,
-    OverflowError,
-)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        cause = "it is no whole zip archive"
+    except json.JSONDecodeError as error:
+        cause = f"line {error.lineno} of its {_CONTENTS} is not JSON"
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        cause = "one of its tables cannot be read"
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        cause = f"a table, or a value in its {_CONTENTS}, is missing or of the wrong kind"
+    raise InputError(f"{Path(path).name} is damaged, or not a trajviz workspace: {cause}.")
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: float) -> bytes:
@@ -131,8 +123,8 @@ def _member(archive: zipfile.ZipFile, name: str, limit: float) -> bytes:
 
 def _table(archive: zipfile.ZipFile, name: str) -> pl.DataFrame:
     table = pl.scan_parquet(_member(archive, f"{name}.parquet", _LARGEST_TABLE))
-    if table.select(pl.len()).collect().item() > _MOST_ROWS:
-        raise InputError(f"it holds more than {_MOST_ROWS:,} points")
+    if table.select(pl.len()).collect().item() > ROWS:
+        raise InputError(f"it holds more than {ROWS:,} points")
     return table.collect()
 
 
