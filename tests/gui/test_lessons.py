@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,7 @@ def test_a_lesson_plays_through(app, path):
         assert view.explanation is not None, view.notice.text.text()
         assert (view.name, view.mode) == (step.view, step.mode or view.mode)
         assert view.player.steps[view.player.index].title == step.step or not step.step
+        assert view.player.slider.isVisible() or not re.search("slider|Press Space", step.task)
         assert all(view.watches(key) for key in step.settings)
         app.keys("PgDown")
     assert app.window.learn.index == len(steps) - 1
@@ -36,7 +39,7 @@ def test_a_lesson_plays_through(app, path):
     assert not app.window.isWindowModified()
 
 
-def test_strokes_drawn_in_a_lesson_reach_its_next_step(app):
+def test_strokes_drawn_in_a_lesson_reach_its_next_steps_and_outlast_going_back(app):
     (path,) = [path for path in BUILT_IN if "angles" in path.stem]
     app.window.learn.start(path)
     app.window.learn.turn(4)
@@ -48,6 +51,14 @@ def test_strokes_drawn_in_a_lesson_reach_its_next_step(app):
     app.keys("PgDown")
     assert (app.view.name, app.state.a.id, app.state.b.id) == ("represent", "drawn", "drawn")
     assert app.view.explanation.value < 3
+    drawn = app.state.a, app.state.b
+    app.keys("PgUp")
+    assert (app.state.a, app.state.b) == drawn
+    app.keys("PgUp")
+    assert app.state.a.id == "g-1-1"
+    app.keys("PgDown", "PgDown", "PgDown")
+    assert (app.view.name, app.state.a, app.state.b) == ("align", *drawn)
+    assert app.window.isWindowModified()
 
 
 def test_captured_steps_play_back(app, tmp_path):

@@ -1,16 +1,17 @@
 """The Learn menu: lessons, capturing steps, and the presentation mode."""
 
+import dataclasses
 import importlib
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QMenu, QPlainTextEdit
 
 import trajviz_engine as tv
 from trajviz.menus import add_action
-from trajviz.state import Document
+from trajviz.state import Document, Pick
 from trajviz.views import VIEWS
 from trajviz.widgets import theme
 from trajviz.widgets.controls import column, label, plain_action_text
@@ -41,6 +42,9 @@ class LearnMenu:
         self.bar = LessonBar(self.turn, self.leave)
         self._window, self._state = window, window.state
         self._slot = window.jobs.slot("Loading the lesson")
+        self._on_screen: tuple[int, tv.Dataset] | None = None
+        self._strokes: dict[tuple[int, str], Pick] = {}
+        """What the user drew where the lesson leaves a side open, by `Lesson.set_at` and side."""
         self._captured_to: Path | None = None
         self._state_before = Qt.WindowState.WindowNoState
         window.centre.insertWidget(1, self.bar)
@@ -84,14 +88,32 @@ class LearnMenu:
 
     def leave(self) -> None:
         self._slot.cancel()
-        self.lesson = None
+        self.lesson = self._on_screen = None
         self.bar.hide()
+
+    def _keep_strokes(self, lesson: Lesson, index: int) -> dict[str, Pick]:
+        """Remember those on screen, and give the ones that belong to this step."""
+        if lesson is not self.lesson:
+            self._on_screen, self._strokes = None, {}
+
+        def open_sides(step: int) -> list[tuple[int, str]]:
+            return [
+                (lesson.set_at(step, side), side) for side in "ab" if not getattr(lesson.steps[step], side)
+            ]
+
+        if self._on_screen is not None and self._on_screen[1] is self._state.data:
+            for key in open_sides(self._on_screen[0]):
+                self._strokes[key] = getattr(self._state.document, key[1])
+        picks = {key[1]: self._strokes[key] for key in open_sides(index) if key in self._strokes}
+        return {side: pick for side, pick in picks.items() if pick.index is None}
 
     def _go(self, lesson: Lesson, index: int) -> None:
         current = self._state.document if self._state.is_open else None
         step = (
             lesson.with_pair(index) if lesson is self.lesson and index < self.index else lesson.steps[index]
         )
+        strokes = self._keep_strokes(lesson, index)
+        given = [side for side in "ab" if side not in strokes and (getattr(step, side) or not index)]
         self.lesson, self.index = lesson, index
         self._window.notice.hide()
         self.bar.show_step(lesson.title, index, len(lesson.steps), step.text, step.task)
@@ -102,11 +124,13 @@ class LearnMenu:
             if step.measure and step.measure not in tv.MEASURES:
                 raise unknown_name("measure", step.measure, tv.MEASURES)
             importlib.import_module(f"trajviz.views.{step.view}")
-            return step_document(step, lesson.path.parent, current)
+            picks: dict[str, Any] = strokes
+            return dataclasses.replace(step_document(step, lesson.path.parent, current), **picks)
 
-        self._slot.submit(prepared, partial(self._arrive, step, index))
+        self._slot.submit(prepared, partial(self._arrive, step, index, given))
 
-    def _arrive(self, step: LessonStep, index: int, document: Document) -> None:
+    def _arrive(self, step: LessonStep, index: int, given: list[str], document: Document) -> None:
+        """`given` are the sides of the pair that came from the lesson."""
         state = self._state
 
         def show(same_data: bool) -> None:
@@ -118,7 +142,7 @@ class LearnMenu:
             view = self._window.view(step.view)
             self._window.show_view(step.view)
             view.open_at(step.step or None, None if step.frame < 0 else step.frame)
-            given = [side for side in "ab" if getattr(step, side) or not index]
+            self._on_screen = index, document.data
             self._window.files.workspaces.nothing_to_lose(given)
 
         if state.is_open and document.data is state.data:

@@ -56,11 +56,15 @@ class Lesson:
 
     def with_pair(self, index: int) -> LessonStep:
         """A step with the pair that the steps before it left, for going back to it."""
-        step = self.steps[index]
-        if not index or self.steps[index - 1].data != step.data:
-            return step
-        before = self.with_pair(index - 1)
-        return dataclasses.replace(step, a=step.a or before.a, b=step.b or before.b)
+        a, b = (self.steps[self.set_at(index, side)] for side in "ab")
+        return dataclasses.replace(self.steps[index], a=a.a, b=b.b)
+
+    def set_at(self, index: int, side: str) -> int:
+        """The last step up to this one that names this side of the pair, or brings other data."""
+        steps = self.steps
+        while index and not getattr(steps[index], side) and steps[index - 1].data == steps[index].data:
+            index -= 1
+        return index
 
 
 _KINDS: dict[str, Any] = {"reading": dict, "settings": dict, "frame": int, "a": (str, dict), "b": (str, dict)}
