@@ -44,7 +44,7 @@ def test_plots(command, tmp_path, suffix, start):
     ("words", "message"),
     [
         (["prunning"], "Did you mean 'pruning'"),
-        (["rotation", "sample:ships"], "needs labelled"),
+        (["rotation", "sample:ships"], "needs labels"),
         (["rotation", "--apart", "writer"], "no column 'writer'"),
         (["pruning", "--queries", 0], "at least 1"),
         (["rectangles", "sample:ships"], "unrecognized arguments"),

@@ -8,6 +8,8 @@ import pytest
 
 import trajviz_engine as tv
 from trajviz_engine.core.resources import resource
+from trajviz_engine.lab.explanations.curves import explain_sensitivity
+from trajviz_engine.lab.sensitivity import Sensitivity
 
 A, B = np.array([(0.0, 0), (1, 0), (2, 1)]), np.array([(0.0, 3), (2, 5)])
 MAIN = ("identity", "symmetry", "triangle", "translation", "rotation", "scale")
@@ -112,3 +114,26 @@ def test_sensitivity_shows_what_a_measure_ignores():
         assert curves.values[:, 0].max() > 1
         assert curves.values[:, 1].max() < 1e-9
     assert noise.values[0].max() < 1e-9 < noise.values[-1].min()
+
+
+def test_shrinking_does_not_slide_into_another_fault():
+    def distance(a, b):
+        a, b = (points - points.mean() for points in (a, b))  # wrong: it mixes the axes
+        return float(np.linalg.norm(a.mean(axis=0) - b.mean(axis=0)) / (np.ptp(b, axis=0).max() + 1e-16))
+
+    example = tv.check(distance, cases=60).verdicts["translation"].example
+    assert len(example.case.tracks[1]) == 2
+    assert max(example.sums) < 100
+
+
+def test_a_rival_that_refuses_the_pair_is_left_out_of_the_curves():
+    series = tv.Trajectory(np.sin(np.arange(30.0)))
+    shown = explain_sensitivity([tv.measure("dtw"), tv.measure("rst")], series, series, Sensitivity())
+    assert shown.tables["Sensitivity"]["measure"].unique().to_list() == ["DTW"]
+    assert shown.notes[-1].startswith("RST is left out")
+
+
+def test_a_failure_by_a_hair_is_said_to_be_perhaps_rounding():
+    report = tv.check(lambda a, b: abs(len(a) - len(b)) + 1e-4, cases=20)
+    assert [warning.split()[0] for warning in report.warnings] == ["Identity"]
+    assert not tv.check("hausdorff", cases=20).warnings

@@ -266,7 +266,7 @@ def test_awkward_data_gives_a_result_or_a_reason(key, kind):
 
 @pytest.mark.parametrize("key", ["rotation", "isomap", "alignment", "noise"])
 def test_recognition_needs_labels(key):
-    with pytest.raises(UnsuitableData, match="labelled"):
+    with pytest.raises(UnsuitableData, match="needs labels"):
         small(key).run(tv.sample("ships"))
 
 

@@ -42,8 +42,10 @@ def test_an_experiment_runs_on_its_sample_or_says_why_not_on_the_data(app):
     app.state.store("lab.choice", experiment="rectangles")
     app.press("Experiments")
     assert "Claims" in view.explanation.tables
+    app.enter("experiment", "isomap")
+    assert "Handwriting" in view.about.text()
+    assert "synthetic" in view.explanation.notes[0]
     app.enter("data", "the_open_data")
-    app.enter("experiment", "rotation")
     assert "label" in view.notice.text.text()
 
 
@@ -70,3 +72,36 @@ def test_a_saved_file_reloads_and_a_broken_one_shows_its_line(app, qtbot, tmp_pa
     assert "line 2" in warp.notice.text.text()
     save("22")
     assert warp.explanation.value == 22
+
+
+def test_no_verdict_stands_under_another_measure_or_other_parameters(app):
+    view = app.open("handwriting", "lab")
+    app.enter("cases", 20)
+    app.state.store("measure.dtw", radius=3)
+    view.request()
+    assert not view.open_pair.isEnabled()
+    app.settle()
+    assert view.open_pair.isEnabled()
+    app.state.choose_measure("sspd")
+    view.request()
+    assert view.explanation is None
+    assert not view.table.isVisible()
+
+
+def test_a_property_that_passes_is_tried_on_the_pair_in_its_dimensions(app):
+    view = app.open("signs", "lab")
+    app.enter("cases", 20)
+    choose(app, "Symmetry")
+    view.player.go(1)
+    assert app.facts["On A and B"] == "holds"
+
+
+def test_a_bar_of_the_ranking_chooses_its_measure(app):
+    app.open("handwriting", "warp")
+    app.state.store("lab.contest", tracks=20)
+    app.state.store("modes", lab="Ranking")
+    view = app.show("lab")
+    last = view.explanation.details.scores[-1]
+    app.click(app.plot(), (50, 1 - len(tv.MEASURES)))
+    assert app.state.measure_key == last.measure.key != "dtw"
+    assert view.explanation.value == last.accuracy

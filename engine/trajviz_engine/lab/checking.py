@@ -10,16 +10,19 @@ import polars as pl
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
+from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.parameters import LENGTH, Parameters, parameter
 from trajviz_engine.core.progress import report
 from trajviz_engine.lab.cases import Case, draw_tracks
 from trajviz_engine.lab.growth import Growth, growth_of
-from trajviz_engine.lab.judging import Judge, Trial
+from trajviz_engine.lab.judging import GROSS, Judge, Trial
 from trajviz_engine.lab.laws import Law, laws_of
 from trajviz_engine.measures.base import Measure
 from trajviz_engine.measures.registry import MeasureLike, as_measure
 
 NO_PROOF = "A pass is no proof: it says that none of the cases tried failed."
+_SLIGHT = 1e-3
+"""Of the measure's typical value."""
 _SHRUNK = 2
 """Shrinking can get stuck, so it starts from this many failures."""
 
@@ -38,6 +41,10 @@ class Checking(Parameters):
         high=1e9,
         unset="auto",
     )
+
+    @classmethod
+    def suggest(cls, data: Dataset) -> dict[str, Any]:
+        return {"dims": data.dims}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +97,7 @@ class Report:
 
     @property
     def warnings(self) -> list[str]:
-        """Failures that make other results wrong."""
+        """Failures that make other results wrong, or that may be none."""
         found = []
         if self.measure.symmetric and self.verdicts["symmetry"].failed:
             found.append(
@@ -98,6 +105,12 @@ class Report:
             )
         if getattr(self.measure, "use_lower_bound", False) and self.verdicts["lower_bound"].failed:
             found.append("With use_lower_bound, a search can miss neighbours.")
+        for verdict in self.verdicts.values():
+            if verdict.example and verdict.example.excess < _SLIGHT * self.judge.typical:
+                found.append(
+                    f"{verdict.law.title} fails by very little. That may be rounding which the measure "
+                    "magnifies, as by dividing by nearly 0."
+                )
         return found
 
     def table(self) -> pl.DataFrame:
@@ -165,10 +178,9 @@ def check(measure: MeasureLike | type[Measure], **options: Any) -> Report:
 
 def _own_grid(measure: Measure) -> float:
     """A threshold far from the tracks' size would make all of them match, or none."""
-    lengths = [
-        getattr(measure, spec.name) for spec in measure.specs() if spec.unit == LENGTH and spec.name == "eps"
-    ]
-    return float(10.0 ** round(math.log10(lengths[0]))) if any(lengths) else 1.0
+    is_length = any(spec.name == "eps" and spec.unit == LENGTH for spec in measure.specs())
+    eps = is_length and measure.values()["eps"]
+    return float(10.0 ** round(math.log10(eps))) if eps else 1.0
 
 
 def _verdict(judge: Judge, law: Law, trials: Sequence[Trial]) -> Verdict:
@@ -177,7 +189,8 @@ def _verdict(judge: Judge, law: Law, trials: Sequence[Trial]) -> Verdict:
     failures = judge.confirmed(suspects)
     # Plain failures of a middling size: the tiniest are mostly degenerate, and show little.
     starts = sorted(
-        failures, key=lambda trial: (trial.excess < 0.01 * judge.typical, abs(trial.case.size - 16))
+        failures,
+        key=lambda trial: (not 0.01 <= trial.excess / judge.typical <= GROSS, abs(trial.case.size - 16)),
     )
     trail = min(map(judge.shrunk, starts[:_SHRUNK]), key=lambda trail: trail[-1].case.size, default=[])
     return Verdict(law, len(usable) - len(suspects) + len(failures), len(failures), trail)

@@ -18,6 +18,8 @@ RELATIVE_TOLERANCE = 1e-5
 """Of the larger side; enough for single precision."""
 TYPICAL_TOLERANCE = 1e-6
 """Of the measure's typical value; enough for the root of a rounding error."""
+GROSS = 1000
+"""A failure this many times the usual size comes from something like a division by nearly 0."""
 _CANDIDATES_A_BATCH, _MOST_CANDIDATES = 8, 1500
 
 
@@ -113,14 +115,18 @@ class Judge:
         return list(failures)
 
     def shrunk(self, failure: Trial) -> list[Trial]:
-        """Ever simpler failures, from this one on. None is so slight that it would be hard to see."""
+        """Ever simpler failures, from this one on.
+
+        None is so slight that it would be hard to see, or so gross that it must have another cause.
+        """
         law, trail, budget = failure.law, [failure], _MOST_CANDIDATES
         least = min(failure.excess / 2, 0.01 * self.typical)
+        most = GROSS * max(failure.excess, self.typical)
         candidates = simpler(failure.case, law.amounts, self.grid)
         while budget > 0 and (batch := list(islice(candidates, _CANDIDATES_A_BATCH))):
             batch = [case for case in batch if not law.equal_lengths or len(set(map(len, case.tracks))) == 1]
             budget -= len(batch)
-            failing = (trial for trial in self.trials(law, batch) if trial.excess > least)
+            failing = (trial for trial in self.trials(law, batch) if least < trial.excess <= most)
             if better := next((trial for trial in failing if self.confirmed([trial])), None):
                 trail.append(better)
                 candidates = simpler(better.case, law.amounts, self.grid)

@@ -55,6 +55,8 @@ class Law:
     share: float = 1.0
     """Of the cases, for a law that is costly to try."""
     remark: str = ""
+    unseen: bool = False
+    """Whether the left side is known only by its effect, so that there is no number to show."""
 
 
 def laws_of(measure: Measure, dims: int, grid: float) -> list[Law]:
@@ -158,11 +160,11 @@ def _bounds(measure: Measure, dims: int) -> list[Law]:
     if isinstance(measure, FileMeasure) and "lower_bound" in measure.loaded_as.functions:
         laws.append(Law("lower_bound", "Lower bound", claim, partial(_bound_sides, "lower_bound"), "≤"))
     elif theory_of(measure, FLAT[dims]).stages:
-        sides, remark = (
-            partial(_bound_sides, partial(_pruned, measure)),
-            "These are the bounds that Search uses.",
+        sides = partial(_bound_sides, partial(_pruned, measure))
+        remark = "These are the bounds that Search uses."
+        laws.append(
+            Law("lower_bound", "Search's bounds", claim, sides, "≤", share=0.2, remark=remark, unseen=True)
         )
-        laws.append(Law("lower_bound", "Search's bounds", claim, sides, "≤", share=0.2, remark=remark))
     if type(measure) is DTW and measure.convention is None and measure.cost in COSTS:
         laws += [
             Law(

@@ -63,6 +63,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if sys.__stderr__ else subprocess.DEVNULL,
+            creationflags=0 if sys.__stderr__ else getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         _living.add(self)
         threading.Thread(target=self._listen, name="measure file", daemon=True).start()

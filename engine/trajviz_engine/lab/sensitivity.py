@@ -30,6 +30,7 @@ SWEEPS = (
     Sweep("Noise", "noise", "%", np.linspace(0, 10, 11)),
     Sweep("Dropped points", "drop", "%", np.linspace(0, 90, 10)),
     Sweep("Time warp", "warp", "%", np.linspace(0, 100, 11)),
+    Sweep("Shift", "shift_x", "%", np.linspace(0, 100, 11)),
 )
 
 

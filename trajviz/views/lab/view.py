@@ -1,10 +1,12 @@
-"""The Lab: a measure's properties, its sensitivity curves, and the sources' experiments."""
+"""The Lab: a measure's properties, its sensitivity and its rank, and the sources' experiments."""
 
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+import numpy as np
 import polars as pl
 from PySide6.QtWidgets import QFileDialog
 
@@ -12,6 +14,7 @@ from trajviz.jobs import Jobs
 from trajviz.state import Document, Pick, Section, State, measure_section, ready
 from trajviz.views.base import View
 from trajviz.views.lab.own_measures import OwnMeasures
+from trajviz.widgets.canvas.gestures import Pointer
 from trajviz.widgets.controls import button, column, holder, label
 from trajviz.widgets.file_dialogs import ask_save_path
 from trajviz.widgets.settings_panel import MEASURE, Sections
@@ -27,9 +30,12 @@ from trajviz_engine.lab.experiments.base import Experiment
 from trajviz_engine.lab.experiments.registry import EXPERIMENTS, run_on_sample
 from trajviz_engine.lab.explanations.checks import OWN_PAIR, Checked, explain_check
 from trajviz_engine.lab.explanations.curves import explain_sensitivity
+from trajviz_engine.lab.explanations.ranks import ROWS, explain_ranking
+from trajviz_engine.lab.ranking import Contest, Ranking
 from trajviz_engine.lab.sensitivity import Sensitivity
+from trajviz_engine.samples.catalogue import SAMPLES
 
-CHECK, SENSITIVITY, EXPERIMENT = "Check", "Sensitivity", "Experiments"
+CHECK, SENSITIVITY, RANKING, EXPERIMENT = "Check", "Sensitivity", "Ranking", "Experiments"
 
 if TYPE_CHECKING:
     MeasureKey: TypeAlias = str
@@ -54,18 +60,20 @@ class Choice(Parameters):
 CHECKING = Section("lab.checking", Checking, "Cases")
 DISTURBING = Section("lab.sensitivity", Sensitivity, "Disturbance")
 RIVALS = Section("lab.rivals", Rivals, "Compare with")
+CONTEST = Section("lab.contest", Contest, "Sample")
 CHOICE = Section("lab.choice", Choice, "Experiment")
 _SHOWN = "lab.shown"
 
 
 class LabView(View):
     name = "lab"
-    modes = CHECK, SENSITIVITY, EXPERIMENT
+    modes = CHECK, SENSITIVITY, RANKING, EXPERIMENT
 
     def __init__(self, state: State, jobs: Jobs) -> None:
         super().__init__(state, jobs)
         self.own = OwnMeasures(self, state, jobs)
         self._opening = jobs.slot("Opening the counter-example")
+        self._subject: object = None
         self._file_buttons = [
             button("Load a measure…", "Run a Python file that defines distance(a, b)", self._ask_file),
             button("Try an example…", "Save and load a measure with a planted fault", self._copy_example),
@@ -81,10 +89,11 @@ class LabView(View):
         self.split.setSizes([1000, 280])
         self.extras.addWidget(self.about)
         self.table.rows_selected.connect(self._row_chosen)
+        self.board.clicked.connect(self._bar_clicked)
 
     @property
     def uses_pair(self) -> bool:  # type: ignore[override]
-        return self.mode != EXPERIMENT
+        return self.mode in (CHECK, SENSITIVITY)
 
     def _experiment(self) -> Section[Experiment]:
         key = self.state.get(CHOICE).experiment
@@ -92,8 +101,14 @@ class LabView(View):
 
     def sections(self) -> Sections:
         if self.mode == EXPERIMENT:
-            return CHOICE, self._experiment()
+            section = self._experiment()
+            return replace(CHOICE, hidden=() if section.kind.uses_data else ("data",)), section
+        if self.mode == RANKING:
+            return MEASURE, CONTEST
         return (MEASURE, CHECKING) if self.mode == CHECK else (MEASURE, RIVALS, DISTURBING)
+
+    def watches(self, key: str) -> bool:
+        return super().watches(key) or (self.mode in (SENSITIVITY, RANKING) and key.startswith("measure."))
 
     def topic(self) -> object:
         if self.mode == EXPERIMENT:
@@ -109,22 +124,38 @@ class LabView(View):
         for widget in self._file_buttons:
             widget.setVisible(self.mode != EXPERIMENT)
         self.about.setVisible(self.mode == EXPERIMENT)
+        self._drop_other_subject()
         if self.mode == EXPERIMENT:
-            experiment = state.get(self._experiment())
-            self.about.setText(experiment.__doc__ or "")
-            on_sample = state.get(CHOICE).data == "its_sample"
-            return partial(run_on_sample, experiment) if on_sample else partial(experiment.run, state.data)
+            return self._experiment_request()
         if self.mode == CHECK:
-            return partial(
-                explain_check, state.measure, state.get(CHECKING), self._shown_property, state.a, state.b
-            )
-        keys = dict.fromkeys([state.measure_key, *filter(None, state.get(RIVALS).values().values())])
-        measures = [state.get(measure_section(key)) for key in keys]
+            asked = state.measure, state.get(CHECKING)
+            # Verdicts from before an edit are greyed out until the new ones come.
+            self.beside.setEnabled(self.shown_request is None or self.shown_request.args[:2] == asked)
+            return partial(explain_check, *asked, self._shown_property, state.a, state.b)
+        others = MEASURES if self.mode == RANKING else filter(None, state.get(RIVALS).values().values())
+        measures = [state.get(measure_section(key)) for key in dict.fromkeys([state.measure_key, *others])]
+        if self.mode == RANKING:
+            return partial(explain_ranking, state.data, measures, state.get(CONTEST))
         return partial(explain_sensitivity, measures, state.a, state.b, state.get(DISTURBING))
+
+    def _drop_other_subject(self) -> None:
+        """These jobs take seconds, during which one measure's verdicts must not stand under another's name."""
+        subject = self.mode, self.mode == CHECK and self.state.measure_key, self.state.get(CHOICE)
+        if subject != self._subject:
+            self._subject = subject
+            self._clear()
+
+    def _experiment_request(self) -> partial[Explanation]:
+        experiment = self.state.get(self._experiment())
+        on_sample = self.state.get(CHOICE).data == "its_sample"
+        where = f" It runs on the sample “{SAMPLES[experiment.sample].title}”."
+        self.about.setText(f"{experiment.__doc__}{where * (on_sample and experiment.uses_data)}")
+        return partial(run_on_sample, experiment) if on_sample else partial(experiment.run, self.state.data)
 
     def present(self, explanation: Explanation | None) -> None:
         checked = self._checked()
         self.beside.setVisible(checked is not None)
+        self.beside.setEnabled(True)
         if checked is not None:
             verdicts = list(checked.report.verdicts.values())
             rows = [
@@ -136,7 +167,7 @@ class LabView(View):
             if not frame.equals(self.table.rows.frame):
                 self.table.show_frame(frame)
             self.table.mark({row: ("", "bad") for row, verdict in enumerate(verdicts) if not verdict.holds})
-            self.table.select(pl.Series([verdicts.index(checked.shown)]).to_numpy())
+            self.table.select(np.array([verdicts.index(checked.shown)]))
             self.open_pair.setEnabled(checked.shown.example is not None)
 
     def _checked(self) -> Checked | None:
@@ -146,6 +177,11 @@ class LabView(View):
     def _row_chosen(self, rows: list[int]) -> None:
         if len(rows) and (checked := self._checked()):
             self.state.store(_SHOWN, property=list(checked.report.verdicts)[rows[0]])
+
+    def _bar_clicked(self, pointer: Pointer) -> None:
+        ranking = self.explanation and self.explanation.details
+        if isinstance(ranking, Ranking) and pointer.hit is not None and pointer.hit.layer.key == ROWS:
+            self.state.choose_measure(ranking.scores[pointer.hit.index].measure.key)
 
     def _open_example(self) -> None:
         checked, state = self._checked(), self.state

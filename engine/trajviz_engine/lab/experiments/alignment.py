@@ -10,7 +10,7 @@ from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, 
 from trajviz_engine.core.parameters import parameter, unknown_name
 from trajviz_engine.geometry.rotations import best_rotation, rotated
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
-from trajviz_engine.lab.experiments.recognition import labelled, normal_forms, planar, stacked, turned
+from trajviz_engine.lab.recognition import labelled, normal_forms, planar, stacked, turned
 from trajviz_engine.measures.batch import pairwise
 from trajviz_engine.measures.dtw import DTW
 from trajviz_engine.measures.explanations.normal_form import before_and_after
@@ -47,7 +47,7 @@ class Alignment(Experiment):
             raise unknown_name("label with two moving tracks", sign, labels.unique(maintain_order=True))
         own = (labels == sign).to_numpy()
         alike, others = random.permutation(usable[own])[:_SAME], random.permutation(usable[~own])[:_OTHERS]
-        some = planar(data, np.concatenate([alike, others]))
+        some = planar(data.subset(np.concatenate([alike, others])))
         some = turned(some, random.uniform(-self.angle, self.angle, (len(some), 3 if data.dims == 3 else 1)))
         forms, first = normal_forms(some), np.arange(len(alike))
         i, j = np.triu_indices(len(alike), 1, len(some))

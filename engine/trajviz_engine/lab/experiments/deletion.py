@@ -25,7 +25,7 @@ from trajviz_engine.lab.experiments.similarities import (
     SUBSEQUENCE,
     similarities,
 )
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.base import space_of
 from trajviz_engine.measures.explanations.shapes import some
 from trajviz_engine.measures.planar import PlaneName, plane_parameter, suggest_plane

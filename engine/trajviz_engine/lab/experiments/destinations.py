@@ -18,8 +18,8 @@ from trajviz_engine.destination.model import DestinationModel, held_out
 from trajviz_engine.destination.trips import Preparation
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded
 from trajviz_engine.lab.experiments.charts import line_chart, listed, value_at
-from trajviz_engine.lab.experiments.recognition import standard_error
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.recognition import standard_error
+from trajviz_engine.lab.stages import in_stages
 
 _FEWEST_TRIPS = 100
 _CLOSE = 0.02

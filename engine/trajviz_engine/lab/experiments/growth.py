@@ -15,7 +15,7 @@ from trajviz_engine.core.figures import Explanation, Fact, Step
 from trajviz_engine.core.parameters import LENGTH, parameter
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
 from trajviz_engine.lab.experiments.charts import line_chart
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.planar import PlaneName, plane_parameter, suggest_plane
 from trajviz_engine.patterns.choices import ground_of, settled
 from trajviz_engine.patterns.mining import Method, mine

@@ -13,7 +13,7 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, Path, Step, origins
 from trajviz_engine.core.parameters import parameter
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
-from trajviz_engine.lab.experiments.recognition import (
+from trajviz_engine.lab.recognition import (
     labelled,
     normal_forms,
     planar,
@@ -56,7 +56,7 @@ class Isomap(Experiment):
         names = data.table["label"].gather(usable)
         kinds = sorted(names.unique(maintain_order=True).head(self.labels))
         some = planar(
-            data, np.concatenate([usable[(names == kind).to_numpy()][: self.each] for kind in kinds])
+            data.subset(np.concatenate([usable[(names == kind).to_numpy()][: self.each] for kind in kinds]))
         )
         some = some.replace(points=on_plane(some.points, self.plane))
         strokes = turned(some, random.uniform(-self.angle, self.angle, len(some)))

@@ -19,7 +19,7 @@ from trajviz_engine.lab.experiments.similarities import (
     SUBSEQUENCE,
     similarities,
 )
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.triangles import TD
 
 _ALIKE = "loop", "turning back", "intersecting"

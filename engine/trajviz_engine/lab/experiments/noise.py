@@ -13,18 +13,19 @@ from trajviz_engine.core.pair_figures import space_figure
 from trajviz_engine.core.parameters import parameter
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
 from trajviz_engine.lab.experiments.charts import line_chart, listed, value_at
-from trajviz_engine.lab.experiments.recognition import (
+from trajviz_engine.lab.experiments.signatures import signatures
+from trajviz_engine.lab.recognition import (
     another,
     apart_parameter,
     drawn,
     normal_forms,
+    planar,
     recognised,
     stacked,
     standard_error,
     turned,
 )
-from trajviz_engine.lab.experiments.signatures import signatures
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.base import Measure
 from trajviz_engine.measures.dtw import DTW
 from trajviz_engine.measures.rst import RST
@@ -67,7 +68,7 @@ class Noise(Experiment):
         some, apart = drawn(data, self.tracks, self.apart, self.seed, self.sample)
         random, queries = np.random.default_rng([self.seed, 1]), np.arange(min(self.queries, len(some)))
         axes = 3 if data.dims == 3 else 1
-        clean = turned(some, random.uniform(-self.angle, self.angle, (len(some), axes)))
+        clean = turned(planar(some), random.uniform(-self.angle, self.angle, (len(some), axes)))
         extents = np.repeat([extent(track.points) for track in clean], clean.counts)
         shake = random.normal(size=clean.points.shape) * extents[:, None] / 100
         levels = np.linspace(0, self.noise, _LEVELS).tolist()
@@ -110,7 +111,11 @@ class Noise(Experiment):
             steps,
             [claim],
             {"Accuracy": table},
-            [Fact("Tracks", f"{len(clean):,}"), Fact("Queries", f"{len(queries):,}")],
+            [
+                Fact("Tracks", f"{len(clean):,}"),
+                Fact("Labels", f"{clean.table['label'].n_unique():,}"),
+                Fact("Queries", f"{len(queries):,}"),
+            ],
             notes=[
                 f"The protocol is ours: a query takes the label of the nearest track {another(apart)}. "
                 "Plain DTW gets resampled, centred and scaled tracks, and lacks only the rotation."

@@ -18,13 +18,13 @@ from trajviz_engine.core.progress import report
 from trajviz_engine.geometry.spaces import FLAT
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
 from trajviz_engine.lab.experiments.charts import line_chart, listed, value_at
-from trajviz_engine.lab.experiments.recognition import normal_forms, planar, stacked
 from trajviz_engine.lab.experiments.sequential_scan import scan
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.recognition import normal_forms, planar, stacked
+from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.aal import AAL
 from trajviz_engine.measures.bounds import BOUNDS, Bounds, Candidates
 from trajviz_engine.measures.dtw import COSTS
-from trajviz_engine.measures.planar import PlaneName, on_plane, plane_parameter, require_path, suggest_plane
+from trajviz_engine.measures.planar import PlaneName, on_plane, plane_parameter, suggest_plane
 from trajviz_engine.measures.sweeps import Corridor
 
 _ANGLES = 64
@@ -82,9 +82,8 @@ class Pruning(Experiment):
         nearest = np.minimum.accumulate(truth, axis=1)[:, np.array(sizes) - 1]
 
         def search(name: str) -> pl.DataFrame:
-            _search(
-                bounds, _KEYS[name], queries[:1], parts
-            )  # compiles, and makes the summaries, off the clock
+            # This compiles, and makes the summaries, off the clock.
+            _search(bounds, _KEYS[name], queries[:1], parts)
             found, computed, seconds = _search(bounds, _KEYS[name], queries, parts)
             return pl.DataFrame({"bound": name, "sequences": sizes}).with_columns(
                 pruned=pl.Series(1 - computed.mean(axis=0) / sizes),
@@ -161,13 +160,12 @@ class Pruning(Experiment):
 
     def _sequences(self, data: Dataset) -> tuple[Floats, Floats, int]:
         """The queries' and the stored angles, and how many of the stored ones are no copies."""
-        require_path(data.dims)
         random = np.random.default_rng(self.seed)
         moving = random.permutation(np.flatnonzero(data.lengths > 0))
         if len(moving) < 2:
             raise UnsuitableData("This experiment needs at least two moving trajectories.", self.sample)
         asked = min(self.queries, len(moving) // 2)
-        some = planar(data, moving[: asked + self.sequences])
+        some = planar(data.subset(moving[: asked + self.sequences]))
         forms = normal_forms(some.replace(points=on_plane(some.points, self.plane)), _ANGLES + 1)
         real = forms[asked:]
         copies = real[np.arange(self.sequences - len(real)) % len(real)]
@@ -240,6 +238,6 @@ def _against_dtw(name: str, values: Floats, truth: Floats) -> Figure:
     layers = [
         *dots(points[~above], name="a sample of pairs", colour="muted", opacity=0.35),
         *dots(points[above], name="above DTW", colour="bad"),
-        Path(np.array([[0, 0], [top, top]]), 1.0, dashed=True, colour="ink"),
+        Path(np.array([[0, 0], [top, top]]), 1.0, dashed=True, name="equal"),
     ]
     return Figure(name, layers, "chart", "DTW", name, x_unit="rad", y_unit="rad")

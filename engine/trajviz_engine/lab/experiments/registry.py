@@ -1,5 +1,7 @@
 """The experiments by key."""
 
+from dataclasses import replace
+
 from trajviz_engine.core.figures import Explanation
 from trajviz_engine.lab.experiments.alignment import Alignment
 from trajviz_engine.lab.experiments.base import Experiment
@@ -28,4 +30,9 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
 
 def run_on_sample(experiment: Experiment) -> Explanation:
     """The experiment on the built-in sample that suits it."""
-    return experiment.run(sample(experiment.sample))
+    data = sample(experiment.sample)
+    result = experiment.run(data)
+    if not (experiment.uses_data and data.source.synthetic):
+        return result
+    note = f"The sample “{data.source.name}” is synthetic, so these verdicts say little about real tracks."
+    return replace(result, notes=[note, *result.notes])

@@ -12,17 +12,18 @@ from trajviz_engine.core.figures import Explanation, Fact, Figure, Labels, Layer
 from trajviz_engine.core.parameters import parameter
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
 from trajviz_engine.lab.experiments.charts import bar_chart, line_chart, listed, value_at
-from trajviz_engine.lab.experiments.recognition import (
+from trajviz_engine.lab.recognition import (
     another,
     apart_parameter,
     drawn,
     normal_forms,
+    planar,
     recognised,
     stacked,
     standard_error,
     turned,
 )
-from trajviz_engine.lab.experiments.stages import in_stages
+from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.aal import AAL
 from trajviz_engine.measures.base import Measure
 from trajviz_engine.measures.dtw import DTW
@@ -64,6 +65,7 @@ class Rotation(Experiment):
 
     def run(self, data: Dataset) -> Explanation:
         some, apart = drawn(data, self.tracks, self.apart, self.seed, self.sample)
+        some = planar(some)
         strokes = some.replace(points=on_plane(some.points, self.plane))
         count = len(strokes)
         made_from = np.tile(np.arange(count), self.copies)

@@ -97,8 +97,9 @@ def _counter_example(verdict: Verdict) -> Step:
     def frame(index: int) -> Step:
         trial = trail[index]
         stage = "As found" if not index and len(trail) > 1 else "Shrunk"
+        outcome, *code = str(trial).splitlines()  # an error ends in the line that raised it
         words = [
-            f"{stage}, with {text.counted(trial.case.size, 'point')}: {trial}.",
+            f"{stage}, with {text.counted(trial.case.size, 'point')}: {outcome.rstrip('.')}.",
             law.detail(trial.case.amount),
             law.remark,
         ]
@@ -109,7 +110,7 @@ def _counter_example(verdict: Verdict) -> Step:
             "Counter-example",
             " ".join(filter(None, words)),
             [_figure(trial)],
-            "\n".join([law.claim + " fails", *listed]),
+            "\n".join([law.claim + " fails", *listed, *map(str.strip, code)]),
         )
 
     return replace(frame(len(trail) - 1), frames=len(trail), frame=frame)
@@ -122,7 +123,7 @@ def _passing_case(report: Report, verdict: Verdict, checking: Checking) -> Step:
     case = Case(tuple(points * report.judge.grid for points in tracks[: law.tracks]), law.amounts[0])
     (trial,) = report.judge.trials(law, [case])
     caption = f"{law.claim}: {verdict.summary}."
-    if law.remark:  # Search's bounds show only in what it finds, so there is no number to give
+    if law.unseen:
         return Step("A case", f"{caption} {law.remark}", [_figure(trial)], law.claim)
     caption += f" In this synthetic one, {trial}. {law.detail(case.amount)}"
     return Step("A case", caption.strip(), [_figure(trial)], f"{law.claim}\n{trial}")
@@ -133,12 +134,14 @@ def _on_own_pair(
 ) -> Step | None:
     law, example = verdict.law, verdict.example
     unsuited = a.geographic or a.dims != checking.dims or max(len(a), len(b)) > _MOST_LIVE_POINTS
-    if example is None or unsuited or (law.equal_lengths and len(a) != len(b)):
+    case = example.case if example else Case((), law.amounts[0])
+    tracks = (a.points, b.points, *case.tracks[2:])[: law.tracks]
+    if unsuited or law.unseen or len(tracks) < law.tracks or (law.equal_lengths and len(a) != len(b)):
         return None
-    tracks = (a.points, b.points, *example.case.tracks[2:])[: law.tracks]
-    (trial,) = report.judge.trials(law, [Case(tracks, example.case.amount)])
+    (trial,) = report.judge.trials(law, [Case(tracks, case.amount)])
     outcome = "fails" if trial.excess or trial.error else "holds"
-    caption = f"On A and B it {outcome}: {trial}. {law.detail(example.case.amount)} Drag a point to see when."
+    values = str(trial).splitlines()[0].rstrip(".")
+    caption = f"On A and B it {outcome}: {values}. {law.detail(case.amount)} Drag a point to test it."
     facts = [Fact("On A and B", outcome, "bad" if outcome == "fails" else "good")]
     return Step(OWN_PAIR, " ".join(caption.split()), [_figure(trial, True)], f"{law.claim}\n{trial}", facts)
 
@@ -151,14 +154,17 @@ def _time(growth: Growth) -> Step:
         dots=True,
         tip=lambda k: f"{counts[k]:,} points: {text.quantity(seconds[k] * 1e3, 'ms', 3)}",
     )
+    # Whole powers of ten, so that a flat curve looks flat and has two ticks.
+    powers = np.log10(seconds if len(seconds) else [1e-3])
     figure = Figure(
         "Time for one pair",
         [curve],
         "chart",
         "points in each track",
         "time",
+        y_range=(float(np.floor(powers.min())) - 0.05, float(np.floor(powers.max())) + 1.05),
         x_ticks={float(np.log2(count)): f"{count:,}" for count in growth.counts},
         y_ticks={power: f"{10 ** (power % 3)} {('µs', 'ms', 's')[power // 3 + 2]}" for power in range(-6, 2)},
     )
-    formula = "" if growth.exponent is None else f"time ∝ n^{growth.exponent:z.1f}"
+    formula = "" if growth.exponent is None else f"time ≈ c · n^{growth.exponent:z.1f}"
     return Step("Time", f"{growth} Both axes are logarithmic.", [figure], formula)

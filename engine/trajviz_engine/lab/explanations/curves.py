@@ -7,6 +7,7 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
+from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.figures import Colour, Dots, Explanation, Fact, Figure, Layer, Path, Step, series
 from trajviz_engine.core.pair_figures import drawable, pair_figure
 from trajviz_engine.core.trajectory import Pair, Trajectory
@@ -21,7 +22,9 @@ _FLAT = 1e-4
 def explain_sensitivity(
     measures: Sequence[Measure], a: Trajectory, b: Trajectory, settings: Sensitivity
 ) -> Explanation:
-    """The first measure is the one under study."""
+    """The first measure is the one under study. Another that does not take this pair is left out."""
+    refusals = {measure: why for measure in measures[1:] if (why := _refusal(measure, a))}
+    measures = [measure for measure in measures if measure not in refusals]
     found = sensitivity(measures, a, b if settings.disturb == "B" else None, settings.seed)
     values = np.vstack([curves.values for curves in found])
     largest = np.abs(values).max(axis=0, where=np.isfinite(values), initial=1e-9)
@@ -31,11 +34,20 @@ def explain_sensitivity(
         Fact(f"{measures[0].title} ignores", ", ".join(blind) or "none of these"),
         [_step(curves, measures, a, largest) for curves in found],
         notes=[
-            "The measures have different units, so each curve is a share of its own measure's largest value."
+            "The measures have different units, so each curve is a share of its own measure's largest value.",
+            *(f"{measure.title} is left out: {why}" for measure, why in refusals.items()),
         ],
         opening=0,
         tables={"Sensitivity": sensitivity_table(found, measures)},
     )
+
+
+def _refusal(measure: Measure, track: Trajectory) -> str:
+    try:
+        measure(track, track)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def _is_flat(values: Floats, largest: float) -> bool:
@@ -52,7 +64,9 @@ def _step(curves: Curves, measures: Sequence[Measure], a: Trajectory, largest: F
 
     def reading(row: int, k: int) -> str:
         value = curves.values[row, k]
-        return text.quantity(0.0 if abs(value) < 1e-9 * largest[k] else value, measures[k].unit(a.unit))
+        return text.quantity(
+            0.0 if abs(value) < max(1e-9 * largest[k], 1e-12) else value, measures[k].unit(a.unit)
+        )
 
     def curve(k: int) -> Path:
         def tip(row: int) -> str:
@@ -60,8 +74,8 @@ def _step(curves: Curves, measures: Sequence[Measure], a: Trajectory, largest: F
                 f"{measures[k].title} at {text.quantity(sweep.amounts[row], sweep.unit)}: {reading(row, k)}"
             )
 
-        style = {"name": measures[k].title, "colour": _COLOURS[k % len(_COLOURS)]}
-        return Path(series(shares[:, k], sweep.amounts), 2.5 if k else 4, k % 2 == 0 < k, tip=tip, **style)  # type: ignore[arg-type]
+        points, colour = series(shares[:, k], sweep.amounts), _COLOURS[k % len(_COLOURS)]
+        return Path(points, 2.5 if k else 4, dashed=k == 2, name=measures[k].title, colour=colour, tip=tip)
 
     lines = [curve(k) for k in range(len(measures))]
 

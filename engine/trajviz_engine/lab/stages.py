@@ -1,4 +1,4 @@
-"""One progress bar over the stages of an experiment, each of which reports from 0 to 1."""
+"""One progress bar over the stages of a long job, each of which reports from 0 to 1."""
 
 from collections.abc import Callable, Sequence
 from contextvars import copy_context

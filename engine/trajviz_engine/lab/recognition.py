@@ -1,4 +1,4 @@
-"""The tracks that the shape experiments draw from the data, and how well they are recognised."""
+"""Labelled tracks drawn from the data, and how well they are recognised."""
 
 import math
 from typing import Any
@@ -16,7 +16,10 @@ from trajviz_engine.measures.planar import require_path, shapes_of
 from trajviz_engine.measures.rst import RST
 from trajviz_engine.transforms.disturbances import rotation_matrix
 
-_SUBJECT, _GROUP = "subject", "group"
+GROUP = "group"
+"""The column by which drawn tracks are kept apart."""
+_SUBJECT = "subject"
+_TRACKS_A_LABEL = 10
 
 
 def apart_parameter() -> Any:
@@ -29,20 +32,19 @@ def apart_parameter() -> Any:
 
 def labelled(data: Dataset, sample: str) -> Ints:
     """The positions of the tracks that move and share their label with another that does."""
-    require_path(data.dims)
     if "label" not in data.table.columns:
-        raise UnsuitableData("This experiment needs labelled trajectories.", sample)
+        raise UnsuitableData(f"Recognition needs labels, and {data.source.name!r} has none.", sample)
     rows = data.table.select("label").with_row_index().filter(data.lengths > 0).drop_nulls()
     rows = rows.filter(pl.col("label").is_duplicated())
     if rows["label"].n_unique() < 2:
-        raise UnsuitableData("This experiment needs two labels with two moving trajectories each.", sample)
+        raise UnsuitableData("Recognition needs two labels with two moving trajectories each.", sample)
     return rows["index"].to_numpy().astype(np.int64)
 
 
-def planar(data: Dataset, tracks: Ints) -> Dataset:
-    """These tracks as bare shapes; a geographic one lies on its own plane."""
-    some = data.subset(tracks)
-    return some.replace(points=shapes_of(some), geographic=False, times=None)
+def planar(data: Dataset) -> Dataset:
+    """The tracks as bare shapes; a geographic one lies on its own plane."""
+    require_path(data.dims)
+    return data.replace(points=shapes_of(data), geographic=False, times=None)
 
 
 def normal_forms(data: Dataset, count: int = 60) -> Floats:
@@ -67,8 +69,18 @@ def turned(data: Dataset, degrees: Floats) -> Dataset:
 
 
 def drawn(data: Dataset, count: int, apart: str | None, seed: int, sample: str) -> tuple[Dataset, str]:
-    """Labelled tracks in random order, grouped for `recognised`, and the column that groups them."""
-    some = planar(data, np.random.default_rng(seed).permutation(labelled(data, sample))[:count])
+    """Labelled tracks in random order, grouped for `recognised`, and the column that groups them.
+
+    A small sample keeps to some of the labels, as most tracks would else have no neighbour of their own kind.
+    """
+    order = np.random.default_rng(seed).permutation(labelled(data, sample))
+    if len(order) > count:
+        labels = data.table["label"].gather(order)
+        kinds = labels.unique(maintain_order=True)
+        ranks = labels.replace_strict(kinds, range(len(kinds))).to_numpy()
+        filling = np.searchsorted(np.cumsum(np.bincount(ranks)), count) + 1
+        order = order[ranks < max(2, filling, count // _TRACKS_A_LABEL)]
+    some = data.subset(order[:count])
     table = some.table
     if apart is None:
         apart = _SUBJECT if _SUBJECT in table.columns and table[_SUBJECT].n_unique() > 1 else "id"
@@ -76,12 +88,12 @@ def drawn(data: Dataset, count: int, apart: str | None, seed: int, sample: str) 
         raise unknown_name("column", apart, table.columns)
     if table[apart].n_unique() < 2:
         raise UnsuitableData(f"All drawn tracks have the same {apart}, so none has a neighbour.", sample)
-    return some.replace(table=table.select("id", "label", pl.col(apart).alias(_GROUP))), apart
+    return some.replace(table=table.select("id", "label", pl.col(apart).alias(GROUP))), apart
 
 
 def recognised(known: Dataset, measure: Measure, asked: Dataset | None = None, apart: bool = True) -> Flags:
     """Whether each asked track's nearest known one, if `apart` from another group, has its label."""
-    return classify(known, measure, asked, by=_GROUP if apart else None).right
+    return classify(known, measure, asked, by=GROUP if apart else None).right
 
 
 def another(apart: str) -> str:
