@@ -208,9 +208,12 @@ def _all_measures(table: pl.DataFrame, pair: Pair, measure: Measure) -> Step:
         cell=(0, 0, 1, 3),
     )
     low, high = (table["measure"][int(index)] for index in (ranks.argmin(), ranks.argmax()))
+    verdict = f"They are most alike under {low} and least under {high}."
+    if np.ptp(ranks) < 5:  # the order of such ranks is chance
+        verdict = "All measures rank them much the same."
     caption = (
         f"The units differ, so a bar is the share of {table['pairs'][0]:,} random pairs that are nearer than A and B. "
-        f"They are most alike under {low} and least under {high}. Click a bar to choose its measure."
+        f"{verdict} Click a bar to choose its measure."
     )
     formula = f"rank = pairs nearer / pairs\n{low}: {ranks.min():.1f} %\n{high}: {ranks.max():.1f} %"
     return Step("All measures", caption, [chart, pair_figure(pair, "The pair", cell=(0, 3, 1, 2))], formula)

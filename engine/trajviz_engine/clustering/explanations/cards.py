@@ -36,7 +36,7 @@ def cards(scene: Scene, title: str, tracks: Ints, heads: Sequence[str]) -> Figur
                 card, 0.0, 1.0 + lit, colour="ink" if lit else "faint", origins=origins(a=track), tip=tip
             ),
             Path(
-                outline(scene.data, track, 600) * 0.64 + (x + 0.5, y - 0.58),
+                outline(scene.data, track, 600) * 0.6 + (x + 0.5, y - 0.58),
                 1.6,
                 arrows=scene.data.dims > 1 and columns < 5,
                 colour="bad" if label == OUTLIER else colour_of(label),

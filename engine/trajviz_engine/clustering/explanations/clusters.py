@@ -92,7 +92,7 @@ def explain_clusters(
         help = "The share of members that have their cluster's commonest label."
         facts.append(Fact("Purity", text.percent(result.purity), help=help))
     notes = []
-    if measure.key in _SUMMING and np.divide(*np.quantile(data.counts, [0.9, 0.1])) > 4:
+    if measure.key in _SUMMING and data.dims > 1 and np.divide(*np.quantile(data.counts, [0.9, 0.1])) > 4:
         notes.append(
             f"{measure.title} grows with the number of points. To group by where tracks go, press Routes."
         )
@@ -169,7 +169,10 @@ def _medoids(scene: Scene) -> Step:
 def _outliers(scene: Scene) -> Step:
     result, grouping = scene.result, scene.result.grouping
     worst = result.outliers[:_OUTLIER_CARDS]
-    heads = [f"{rank}.  {scene.distance(gap)}" for rank, gap in enumerate(result.distances[worst], 1)]
+    title, written = "Distance from the nearest medoid", scene.distance
+    if len(scene.unit) > 2:  # a card has no room for it
+        title, written = f"{title} ({scene.unit})", lambda value: text.number(value, 3)
+    heads = [f"{rank}.  {written(gap)}" for rank, gap in enumerate(result.distances[worst], 1)]
     layers = [
         *scene.tracks(np.flatnonzero(result.labels >= 0), "faint"),
         *scene.tracks(result.outliers, "bad"),
@@ -189,7 +192,7 @@ def _outliers(scene: Scene) -> Step:
         "from any medoid; click one to make it A."
     )
     figures = [
-        cards(scene, "Distance from the nearest medoid", worst, heads),
+        cards(scene, title, worst, heads),
         scene.map_of("Outliers", layers, _RIGHT),
     ]
     return Step("Outliers", caption, figures, "outlier: " + ",\nor ".join(reasons))
@@ -222,7 +225,7 @@ def _quality(scene: Scene, grouping: Grouping, sampling: Sampling) -> Step:
             Band(x, 0 * x, heights, colour=colour_of(label)),
             Path(series(heights, x), colour=colour_of(label)),
         ]
-        if len(places) > len(order) / 30:
+        if len(places) > len(order) / 22:
             layers.append(
                 Labels(np.array([[x.mean(), 0]]), [str(label + 1)], (0, 10), colour=colour_of(label))
             )

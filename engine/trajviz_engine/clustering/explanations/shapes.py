@@ -145,7 +145,8 @@ class Scene:
             else:
                 chosen = self.tracks(self.selection, "ink")
             chosen.append(legend(f"{len(self.selection):,} selected", "ink", self.data.dims))
-        everything = [*layers, *chosen, *self.map_targets]
+        under_labels = sorted([*layers, *chosen], key=lambda layer: isinstance(layer, Labels))
+        everything = [*under_labels, *self.map_targets]
         axes = {"axes": False} if self.data.geographic else {}
         return map_figure(keeper(self.data), title, everything, key=MAP, cell=cell, **axes)
 

@@ -183,7 +183,7 @@ def _tightness(
         "x_range": (-top / 40, top),
         "y_range": (-top / 40, top),
     }
-    title = f"Bounds of {len(tracks):,} likely tracks"
+    title = f"Bounds of {len(tracks):,} {'likely ' * (len(tracks) < len(data))}tracks"
     return Figure(title, layers, "chart", measure.title, "best lower bound", key="bounds", **axes)
 
 
