@@ -12,7 +12,7 @@ from trajviz.views import VIEWS
 from trajviz.window import Window
 from trajviz_engine.compiled import cache_folder
 
-_TOURS = {"ships": (), "handwriting": ("warp", "align", "represent", "triangles", "search", "compare")}
+_TOURS = {"ships": VIEWS, "handwriting": ("warp", "align", "represent", "triangles", "search", "compare")}
 
 
 def _tour() -> None:
@@ -22,7 +22,7 @@ def _tour() -> None:
     window.show()
     for sample, names in _TOURS.items():
         window.state.open(Document.of(tv.sample(sample)))
-        for name in names or VIEWS:
+        for name in names:
             window.show_view(name)
             settle(window)
     window.shut_down()

@@ -11,7 +11,7 @@ from trajviz import __version__, system_libraries
 def run(*words, **environment):
     kept = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
     return subprocess.run(
-        [sys.executable, *map(str, words)], env=kept | environment, capture_output=True, text=True
+        [sys.executable, *map(str, words)], env=kept | environment, capture_output=True, encoding="utf-8"
     )
 
 
@@ -19,6 +19,21 @@ def test_help_loads_neither_qt_nor_the_engine():
     done = run("-X", "importtime", "-m", "trajviz", "--help")
     assert "destination" in done.stdout
     assert not any(heavy in done.stderr for heavy in ("PySide6", "numpy", "numba"))
+
+
+@pytest.mark.parametrize(
+    ("words", "unused"),
+    [
+        ("info --help", {"numba", "polars"}),
+        ("info sample:handwriting", {"trajviz_engine.measures", "trajviz_engine.io.reading", "pyproj"}),
+        ("distance sample:ships 1 2", {"trajviz_engine.search", "trajviz_engine.measures.explanations"}),
+    ],
+)
+def test_a_command_imports_only_what_it_uses(words, unused):
+    done = run("-X", "importtime", "-m", "trajviz", *words.split())
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "trajviz.cli.output" in imported
+    assert not imported & (unused | {"PySide6", "sklearn", "shapely", "pyogrio", "pandas", "scipy.spatial"})
 
 
 def test_the_window_shows_before_the_engine_loads():

@@ -12,9 +12,10 @@ from typing import Any
 
 import trajviz_engine as tv
 from trajviz.cli.data_flags import add_data, loaded
+from trajviz.cli.flags import unit_of
 from trajviz.cli.output import add_json, emit, progress_line, table
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.parameters import LENGTH, Spec, unknown_name
+from trajviz_engine.core.parameters import Spec, unknown_name
 from trajviz_engine.core.text import counted, settings
 from trajviz_engine.io.writing import FORMATS, require_not_source, write_table
 from trajviz_engine.transforms.preparation.registry import PREPARATIONS, preparation_for
@@ -46,9 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _described(spec: Spec) -> str:
-    unit = "the data's unit, m if geographic" if spec.unit == LENGTH else spec.unit
-    detail = "|".join(spec.choices) or ("true|false" if spec.kind is bool else unit or spec.help.rstrip("."))
-    return f"{spec.name} ({detail})"
+    choices = "true|false" if spec.kind is bool else "|".join(spec.choices)
+    return f"{spec.name} ({choices or unit_of(spec) or spec.help.rstrip('.')})"
 
 
 def _values(kind: type[Preparation], words: Sequence[str]) -> dict[str, Any]:
@@ -80,10 +80,12 @@ def _value(spec: Spec, text: str, before: Any) -> Any:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.stops and not any(issubclass(PREPARATIONS[key], AboutStops) for key, _ in arguments.steps):
         raise InputError("--stops needs the step --detect-stops or --split-stops.")
-    if arguments.stops and Path(arguments.stops).resolve() == Path(arguments.output).resolve():
+    targets = list(filter(None, (arguments.output, arguments.stops)))
+    # Case does not tell files apart on Windows and macOS.
+    if len({str(Path(path).expanduser().resolve()).casefold() for path in targets}) < len(targets):
         raise InputError("--stops and --output name the same file.")
     data = loaded(arguments)
-    for path in filter(None, (arguments.output, arguments.stops)):
+    for path in targets:
         require_not_source(path, data)
     steps, rows = [], [("Read", f"{len(data):,}", f"{len(data.points):,}", "")]
     with progress_line():

@@ -47,6 +47,10 @@ def word_after(flag: str, words: Sequence[str]) -> str | None:
     return value
 
 
+def unit_of(spec: Spec) -> str:
+    return "the data's unit, metres if geographic" if spec.unit == LENGTH else spec.unit
+
+
 def _how(spec: Spec) -> dict[str, Any]:
     if spec.kind is bool:
         return {"action": argparse.BooleanOptionalAction}
@@ -61,8 +65,7 @@ def _how(spec: Spec) -> dict[str, Any]:
 
 
 def _help(spec: Spec) -> str:
-    unit = "the data's unit, metres if geographic" if spec.unit == LENGTH else spec.unit
-    details = [f"in {unit}"] if unit else []
+    details = [f"in {unit_of(spec)}"] if spec.unit else []
     if spec.default is not REQUIRED and spec.default not in (None, "") and spec.kind is not bool:
         details.append(f"default {spec.default}" + (f", or {_UNSET}" if spec.optional else ""))
     return (spec.help + (f" ({'; '.join(details)})" if details else "")).replace("%", "%%")

@@ -1,14 +1,16 @@
 """Say what files hold, how they were read, and which rows were left out."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trajviz.cli.data_flags import add_data, loaded
 from trajviz.cli.output import add_json, emit, table
-from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.text import clock_time, counted, duration, length, number
+
+if TYPE_CHECKING:
+    from trajviz_engine.core.dataset import Dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     emit(arguments, facts, _text(data, facts))
 
 
-def _facts(data: Dataset) -> dict[str, Any]:
+def _facts(data: "Dataset") -> dict[str, Any]:
     source = data.source
     return {
         "trajectories": len(data),
@@ -46,7 +48,7 @@ def _facts(data: Dataset) -> dict[str, Any]:
     }
 
 
-def _text(data: Dataset, facts: dict[str, Any]) -> str:
+def _text(data: "Dataset", facts: dict[str, Any]) -> str:
     axes = ("lon", "lat", "z") if data.geographic else "xyz"
     counts = data.counts
     rows = {
@@ -76,7 +78,7 @@ def _text(data: Dataset, facts: dict[str, Any]) -> str:
     return "\n\n".join(parts + ["\n".join(facts["notes"])] * bool(facts["notes"]))
 
 
-def _times(data: Dataset, facts: dict[str, Any]) -> str:
+def _times(data: "Dataset", facts: dict[str, Any]) -> str:
     if facts["time_range"] is None:
         return "none"
     first, last = facts["time_range"]
