@@ -306,3 +306,11 @@ def test_a_slim_chance_is_not_written_as_none():
 
 def test_a_departure_may_be_a_numpy_time():
     assert time_of_day(np.int64(86_400 + 30)) == 30
+
+
+def test_a_log_of_weeks_is_no_trip():
+    shifts = (np.arange(20)[:, None] * 86_400 + np.arange(0, 36_000, 60)).ravel()
+    with pytest.raises(tv.InputError, match="Cut long logs into trips"):
+        prepare(
+            tv.Dataset.from_arrays([np.zeros((len(shifts), 2))], times=[shifts]), Preparation(**UNIT_GRID)
+        )

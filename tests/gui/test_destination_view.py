@@ -162,3 +162,10 @@ def test_uncut_logs_and_round_trips_are_sent_to_prepare(app):
     assert "Edit ▸ Prepare" in app.open(log, "destination").notice.text.text()
     view = app.open("ships", "destination")
     assert any("end in the cell where they began" in note for note in view.explanation.notes)
+
+
+def test_a_badge_sits_in_the_middle_of_a_tiny_cell(app, view):
+    app.enter("cells", 24)
+    grid, best = advice(view).grid, advice(view).searches[0]
+    (ranks,) = [layer for layer in app.plot("map").figure.layers if layer.key == "ranks"]
+    assert ranks.points[0] == pytest.approx(grid.centres[grid.number(best.cell)])

@@ -24,6 +24,7 @@ NOWHERE = -1
 _PUBLISHED_CELL = 930.0  # metres
 _WIDEST_GRID = 2e7  # metres; half the way round the Earth
 _ROUND_STEPS = (1, 2, 5, 10, 15, 30, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
+_LONGEST_BRIDGED = 3600.0  # seconds; or a log of weeks would pass for one trip in steps of a day
 _MOST_ENTRIES = 400_000_000
 _POINTS_A_CHUNK = 200_000
 _TRAINING_SHARE = 0.8
@@ -51,7 +52,7 @@ class Preparation(Parameters):
     max_gap: float | None = parameter(
         None,
         "A trip with a longer pause between two fixes is discarded. "
-        "By default the largest of 60 s, three median pauses and one time step.",
+        "By default the largest of 60 s, three median pauses, and one time step up to an hour.",
         unit="s",
         positive=True,
         unset="auto",
@@ -166,7 +167,7 @@ def _prepare(data: Dataset, preparation: Preparation) -> Trips:
     data = ground(data, preparation.plane)
     durations, gaps = data.derived(_durations_and_gaps)
     step = preparation.step or _step_for(durations)
-    max_gap = preparation.max_gap or max(longest_gap(data), step)
+    max_gap = preparation.max_gap or max(longest_gap(data), min(step, _LONGEST_BRIDGED))
     shortest, longest = preparation.shortest * step, preparation.longest * step
     kept, discarded = np.ones(len(data), bool), {}
     for reason, faulty in {

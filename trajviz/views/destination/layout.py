@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from trajviz_engine.core.figures import Figure, Labels, Layer, Matrix, Step
 from trajviz_engine.destination.explanations.city import CELLS, MAP, MINUTES, RANKS, SIGHTINGS
 
@@ -47,23 +49,27 @@ def _fitted(figure: Figure, width: float, height: float) -> Figure:
     pixel = (right - left) / side
     return replace(
         figure,
-        layers=_legible(figure.layers, side / len(heat.values)),
+        layers=_legible(figure.layers, heat, side / len(heat.values)),
         x_range=(left - before * pixel, right + after * pixel),
         y_range=(bottom - before * pixel, top + after * pixel),
     )
 
 
-def _legible(layers: Sequence[Layer], cell: float) -> Sequence[Layer]:
-    """A small cell has room for a search's rank, but not for its minute; a tiny one not for its value either."""
+def _legible(layers: Sequence[Layer], heat: Matrix, cell: float) -> Sequence[Layer]:
+    """A small cell has room for a search's rank but not its minute. In a tiny one the rank replaces the value."""
     if cell >= _ROOMY_CELL:
         return layers
-    badged = any(layer.key == RANKS for layer in layers)
+    tiny = cell < _TIGHT_CELL and any(layer.key == RANKS for layer in layers)
+    corner, size = np.array(heat.box[:2]), (heat.box[2] - heat.box[0]) / len(heat.values)
     kept: list[Layer] = []
     for layer in layers:
-        if isinstance(layer, Labels) and layer.key in (RANKS, SIGHTINGS):
-            layer = replace(layer, size=8, name="rank" if layer.key == RANKS else layer.name)
-        elif isinstance(layer, Matrix) and layer.key == CELLS and badged and cell < _TIGHT_CELL:
-            layer = replace(layer, cell_text=None)
+        if isinstance(layer, Labels) and layer.key == RANKS:
+            centres = corner + ((layer.points - corner) // size + 0.5) * size
+            layer = replace(layer, points=centres if tiny else layer.points, size=8, name="rank")
+        elif isinstance(layer, Labels) and layer.key == SIGHTINGS:
+            layer = replace(layer, size=8)
+        elif layer is heat and tiny:
+            layer = replace(heat, cell_text=None)
         if layer.key != MINUTES:
             kept.append(layer)
     return kept

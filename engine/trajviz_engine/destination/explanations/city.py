@@ -158,7 +158,7 @@ class City:
     def answer_marks(self, advice: Advice, labelled: bool = True) -> list[Layer]:
         """The origin, the sightings joined in order of time, and a mark for each other answer."""
         seen = sorted(answer for answer in advice.answers if answer.seen)
-        left, low = (-0.28, -0.28) if labelled else (0.0, 0.0)
+        left, low = (-0.28, -0.34) if labelled else (0.0, 0.0)
         route = self.centres([advice.origin, *(answer.cell for answer in seen)], left, low)
         layers: list[Layer] = []
         if seen and labelled:
