@@ -138,7 +138,7 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
     travelled -= travelled[0]
     curve = series(travelled, (times - times[0]) / seconds)
     layers: list[Layer] = [Path(curve, colour="a", dots=True, width=1.6, origins=path.origins)]
-    formula = f"cell = ⌊(position − origin) / {size}⌋"
+    formula = f"cell = floor((position − origin) / {size})"
     caption = f"Space is cut into cells of {size}. Time is ignored, so there are no periods."
     if not mining.ignore_time:
         period = text.duration(mining.period)
@@ -147,7 +147,7 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
             starts = (np.arange(first, last + 1, 2) * mining.period - times[0]) / seconds
             bands = boxes(starts, 0, starts + mining.period / seconds, travelled[-1] or 1)
             layers.insert(0, Polygons(bands, name="every other period", colour="faint", width=0))
-        formula += f"\nperiod = ⌊time / {period}⌋"
+        formula += f"\nperiod = floor(time / {period})"
         caption = (
             f"Space is cut into cells of {size}, and time into periods of {period}. "
             f"This stretch of {stretch.name} spans {text.counted(int(last - first) + 1, 'period')}."
@@ -158,7 +158,7 @@ def _cells(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer]
         Polygons(atlas.corners(cells), 0.08, 0, colour="a", tip=lambda k: f"Cell {cell_name(cells[k])}"),
         Polygons(atlas.corners(named), 0.0, 1.2),
         path,
-        Labels(atlas.frame.to_plane(atlas.grid.inside(named, 0.5, 0)), list(map(cell_name, named)), (0, -9)),
+        Labels(atlas.centres(named), list(map(cell_name, named))),
     ]
     figures = [
         atlas.figure("Cells, as [column, row]", on_map, "example", LEFT),
@@ -211,8 +211,8 @@ def _visits(stretch: Stretch, found: Patterns, atlas: CellMap, under: list[Layer
             Figure("Entries", chart, "chart", "period, from the first", "cell", y_ticks=ticks, cell=RIGHT)
         )
     filling = (
-        f"{stretch.filled.sum()} of these {count} lie between fixes and are filled in; the paper leaves such "
-        "cells out, which breaks the routes of sparse data."
+        f"Cells crossed between two fixes are filled in, here {stretch.filled.sum()} of {count}; the paper leaves "
+        "them out, which breaks the routes of sparse data."
         if mining.fill
         else "As in the paper, cells crossed between two fixes are left out, which breaks the routes of sparse data."
     )
