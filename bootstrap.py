@@ -33,6 +33,7 @@ def install(extra: str = "") -> Path:
     target = f".[{extra}]" if extra else "."
     if subprocess.call([*pip, "install", "--quiet", "--editable", target], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The libraries could not be installed; pip's message is above.")
+    _link_by_relative_paths()
     for done in {stamp, ENVIRONMENT / "installed-app"}:
         done.write_text(wanted)
     return PYTHON
@@ -44,6 +45,15 @@ def run(extra: str, *arguments: str) -> int:
         return subprocess.call([str(install(extra)), *arguments])
     except KeyboardInterrupt:
         return 130
+
+
+def _link_by_relative_paths() -> None:
+    """On Windows, Python 3.11 reads pip's UTF-8 link to the checkout in a code page, and misses `Zoë`."""
+    for link in ENVIRONMENT.glob("Lib/site-packages/*trajviz.pth"):
+        folders = link.read_text("utf-8").splitlines()
+        link.write_text(
+            "\n".join(os.path.relpath(link.parent / each, link.parent) for each in folders), "utf-8"
+        )
 
 
 def _runs(*command: str | Path) -> bool:
