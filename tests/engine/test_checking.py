@@ -16,7 +16,7 @@ MAIN = ("identity", "symmetry", "triangle", "translation", "rotation", "scale")
 
 
 def written(tmp_path, source):
-    (tmp_path / "mine.py").write_text(source)
+    (tmp_path / "mine.py").write_text(source, "utf-8")
     return tmp_path / "mine.py"
 
 

@@ -77,13 +77,15 @@ class _Worker:
             with suppress(EOFError, pickle.UnpicklingError):  # it was ended in the middle of a reply
                 while (first := stream.read(1)) == b"\0":
                     self._replies.put(pickle.load(stream))
+            # Windows also reports a fault that is then caught. Such a worker lives on, until its input ends.
+            self._close_input()
             self._replies.put(_LastWords((first + stream.read()).decode(errors="replace")))
 
     def exchange(self, request: Any) -> Any:
         """The reply. If this raises, the worker has been ended or put back."""
         assert self._process.stdin is not None
         try:
-            with suppress(OSError):  # it has died, and its last words will say why
+            with suppress(OSError, ValueError):  # it has died, and its last words will say why
                 self._process.stdin.write(pickle.dumps(request))
                 self._process.stdin.flush()
             while True:
@@ -139,8 +141,13 @@ class _Worker:
                     child.kill()
         self._process.kill()
         self._process.wait()
-        with suppress(OSError), self._process.stdin or BytesIO():
-            _living.discard(self)
+        self._close_input()
+        _living.discard(self)
+
+    def _close_input(self) -> None:
+        assert self._process.stdin is not None
+        with suppress(OSError):
+            self._process.stdin.close()
 
 
 _lock = threading.Lock()

@@ -14,6 +14,7 @@ from trajviz.jobs import Jobs
 from trajviz.state import Document, Pick, Section, State, measure_section, ready
 from trajviz.views.base import View
 from trajviz.views.lab.own_measures import OwnMeasures
+from trajviz.widgets import theme
 from trajviz.widgets.canvas.gestures import Pointer
 from trajviz.widgets.controls import button, column, holder, label
 from trajviz.widgets.file_dialogs import ask_save_path
@@ -63,6 +64,7 @@ RIVALS = Section("lab.rivals", Rivals, "Compare with")
 CONTEST = Section("lab.contest", Contest, "Sample")
 CHOICE = Section("lab.choice", Choice, "Experiment")
 _SHOWN = "lab.shown"
+_TABLE_WIDTH = 280
 
 
 class LabView(View):
@@ -86,10 +88,19 @@ class LabView(View):
         )
         self.beside = holder(column(self.table, self.open_pair, margin=4))
         self.split.addWidget(self.beside)
-        self.split.setSizes([1000, 280])
+        self._share_width(1000)
         self.extras.addWidget(self.about)
         self.table.rows_selected.connect(self._row_chosen)
         self.board.clicked.connect(self._bar_clicked)
+
+    def _share_width(self, figures: int) -> None:
+        self.beside.setMinimumWidth(width := round(_TABLE_WIDTH * theme.current().zoom))
+        self.split.setSizes([figures, width])
+
+    def rescale(self) -> None:
+        super().rescale()
+        self._share_width(self.width())
+        self.table.show_frame(pl.DataFrame())  # the next result then fits the columns to the new type
 
     @property
     def uses_pair(self) -> bool:  # type: ignore[override]
@@ -129,8 +140,9 @@ class LabView(View):
             return self._experiment_request()
         if self.mode == CHECK:
             asked = state.measure, state.get(CHECKING)
-            # Verdicts from before an edit are greyed out until the new ones come.
-            self.beside.setEnabled(self.shown_request is None or self.shown_request.args[:2] == asked)
+            if self.shown_request is not None and self.shown_request.args[:2] != asked:
+                self.beside.setEnabled(False)  # verdicts from before an edit are grey until the new ones come
+                self.table.mark({})
             return partial(explain_check, *asked, self._shown_property, state.a, state.b)
         others = MEASURES if self.mode == RANKING else filter(None, state.get(RIVALS).values().values())
         measures = [state.get(measure_section(key)) for key in dict.fromkeys([state.measure_key, *others])]

@@ -115,6 +115,7 @@ class Noise(Experiment):
                 Fact("Tracks", f"{len(clean):,}"),
                 Fact("Labels", f"{clean.table['label'].n_unique():,}"),
                 Fact("Queries", f"{len(queries):,}"),
+                Fact("Standard error", f"up to {100 * table['standard_error'].to_numpy().max():.1f} points"),
             ],
             notes=[
                 f"The protocol is ours: a query takes the label of the nearest track {another(apart)}. "

@@ -8,7 +8,7 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Colour, Explanation, Fact, Figure, Labels, Layer, Path, Step
+from trajviz_engine.core.figures import Colour, Dots, Explanation, Fact, Figure, Labels, Layer, Path, Step
 from trajviz_engine.core.pair_figures import drawable, space_figure, track_path
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.geometry.earth import Frame
@@ -79,7 +79,12 @@ def _figure(trial: Trial, editable: bool = False) -> Figure:
         layers.append(track_path("a" if name == "A" else "b", points, None, **style))
         if len(points) <= _MOST_NUMBERED:
             layers.append(_numbers(name, drawable(points), (16 - 32 * (number % 2), 13 - 26 * (number // 2))))
-    if trial.case.tracks[0].shape[1] == 1:
+    everything = np.vstack(list(tracks.values()))
+    if everything.shape[1] == 3:  # a shrunk example is often flat, and would collapse the axes
+        low, high = everything.min(axis=0), everything.max(axis=0)
+        reach = np.maximum(high - low, (high - low).max() / 2) / 2
+        layers.append(Dots((low + high) / 2 + np.array([-reach, reach]), opacity=0))
+    if everything.shape[1] == 1:
         return Figure(trial.law.title, layers, "chart", "sample", "value", key="case")
     return space_figure(trial.law.title, layers, "", key="case", frame=Frame())
 
@@ -141,7 +146,8 @@ def _on_own_pair(
     (trial,) = report.judge.trials(law, [Case(tracks, case.amount)])
     outcome = "fails" if trial.excess or trial.error else "holds"
     values = str(trial).splitlines()[0].rstrip(".")
-    caption = f"On A and B it {outcome}: {values}. {law.detail(case.amount)} Drag a point to test it."
+    hint = "Drag a point to test it." * (a.dims == 2)
+    caption = f"On A and B it {outcome}: {values}. {law.detail(case.amount)} {hint}"
     facts = [Fact("On A and B", outcome, "bad" if outcome == "fails" else "good")]
     return Step(OWN_PAIR, " ".join(caption.split()), [_figure(trial, True)], f"{law.claim}\n{trial}", facts)
 

@@ -97,9 +97,12 @@ def _accuracies(ranking: Ranking, own: Score) -> Step:
     formula = f"accuracy = {own.right.sum():,} / {count:,}"
     if rival := next((score for score in scores if score is not own), None):
         won, lost, chance = own.against(rival)
+        outcome = (
+            f"wins {won} and loses {lost}, which {'may' if chance > _CHANCE else 'can hardly'} be chance"
+        )
         caption += (
-            f" Against {rival.measure.title}, the best of the others, {own.measure.title} wins {won} and "
-            f"loses {lost}, which chance {'can' if chance > _CHANCE else 'can hardly'} explain."
+            f" Against {rival.measure.title}, the best of the others, {own.measure.title} "
+            f"{outcome if won or lost else 'ties on every track'}."
         )
         formula += f"\nagainst {rival.measure.title}: +{won}, −{lost}\nMcNemar's p = {text.number(chance, 2)}"
     return Step("Accuracy", caption, [figure], formula)
