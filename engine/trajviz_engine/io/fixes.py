@@ -93,7 +93,7 @@ class _FixReader:
         numeric = [name for name in (roles.x, roles.y, roles.z) if name and name in sample]
         if len(roles.time) == 1 and times.kind_of(sample[roles.time[0]]) == "numbers":
             numeric += roles.time
-        european = options.separator == ";" or names.in_degrees(roles.x or "", roles.y or "")
+        european = options.separator in (";", "semicolon") or names.in_degrees(roles.x or "", roles.y or "")
         self.decimal = options.decimal or decimal_mark([sample[name] for name in numeric], european)
         log.guess(decimal="comma" if self.decimal == "comma" else None)
         self.height = unused(names.ELEVATION, first.columns) if roles.geometry else ""

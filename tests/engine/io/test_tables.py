@@ -336,3 +336,14 @@ def test_rounded_ids_are_a_doubt_and_a_changing_label_a_note(saved):
 def test_days_are_split_in_the_zone_that_the_file_was_read_with(opened, zone):
     data = opened("time,lon,lat\n2024-02-13 23:00,8,4\n2024-02-14 01:00,9,4\n", zone=zone)
     assert tv.prepare(data, "split_day").table["day"].to_list() == ["2024-02-13", "2024-02-14"]
+
+
+@pytest.mark.parametrize("mark", ["", "# "])
+def test_spaces_in_names_shift_no_column(opened, mark):
+    body = "\n0 1.5 2.5\n1 3.5 4.5\n"
+    assert opened(mark + "time (s) x [m] y [m]" + body).points.tolist() == [[1.5, 2.5], [3.5, 4.5]]
+    assert opened(mark + '"run time" x y' + body).points.tolist() == [[1.5, 2.5], [3.5, 4.5]]
+    with pytest.raises(tv.InputError, match="names 4 columns, but the rows have 3"):
+        opened("run time x y" + body)
+    unnamed = opened(mark + "run time x y" + body, header=None if mark else 0)
+    assert unnamed.source.guesses["x"].startswith("column")

@@ -30,6 +30,7 @@ from trajviz_engine.io.table import LINE, OWN, Batch, Log, column_names
 _BLOCK = 4 * limits.MEGABYTE
 _LONGEST_CELL = 100_000  # the csv module's own limit is not far above
 _WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_BEFORE_UNIT = re.compile(r"(?<=\w) +(?=[(\[][^\s\d()\[\]]{1,12}[)\]])")  # as in "x (m)"
 _SURPLUS = [OWN + "surplus", OWN + "more surplus"]
 
 
@@ -41,7 +42,10 @@ def batches(file: File, options: ReadOptions, log: Log) -> Iterator[Batch]:
             separator, layout = ",", conventions.GEOLIFE
         else:
             separator = _separator(lines, options.separator)
-            layout = find_layout([_cells(line, separator) for line in lines], options.header)
+            rows = [_cells(line, separator) for line in lines]
+            layout = find_layout(rows, options.header)
+            if separator == " ":
+                layout = _with_whole_names(layout, rows)
         log.guess(separator={"\t": "tab", " ": "space"}.get(separator, separator), header=layout.header)
         # Where even the names are in quotes, spaces inside quotes are meant.
         exact = (
@@ -94,8 +98,21 @@ def _cells(line: str, separator: str) -> list[str]:
     if len(line) > _LONGEST_CELL:  # a long geometry; its two ends show the layout
         line = line[: _LONGEST_CELL // 2] + line[-_LONGEST_CELL // 2 :]
     if separator == " ":
-        line = line.replace("\t", " ").strip()
+        line = _BEFORE_UNIT.sub("", line.replace("\t", " ").strip())
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _with_whole_names(layout: Layout, rows: list[list[str]]) -> Layout:
+    """A space inside a name would move all later names to the wrong columns. A comment may just be one."""
+    width = max((len(row) for row in rows[layout.skip :] if any(map(is_value, row))), default=0)
+    if not 0 < width < len(layout.columns):
+        return layout
+    if rows[layout.header - 1][0].startswith(COMMENTS):
+        return find_layout(rows, 0)
+    raise InputError(
+        f"Line {layout.header} names {len(layout.columns)} columns, but the rows have {width}. "
+        f"Put names that hold spaces in quotes, or set {spelled('header')} to 0."
+    )
 
 
 def _tables(

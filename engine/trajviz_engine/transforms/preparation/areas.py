@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 import numpy as np
-import shapely
 
 from trajviz_engine.compiled import Flags, Floats
 from trajviz_engine.core.dataset import Dataset
@@ -87,6 +86,8 @@ class _Area:
     """A polygon on a plane of its own, so that it may lie anywhere on Earth."""
 
     def __init__(self, outline: Floats, data: Dataset) -> None:
+        import shapely
+
         self.data, self.frame = data, Frame.around(outline, data.geographic)
         corners = self.frame.to_plane(outline)
         self.centre = np.zeros(2) if data.geographic else corners.mean(axis=0)
@@ -103,6 +104,8 @@ class _Area:
         return np.asarray(np.hypot(*(flat - self.centre).T))
 
     def holds(self, points: Floats) -> Flags:
+        import shapely
+
         inside = np.zeros(len(points), bool)
         low, high = np.reshape(self.shape.bounds, (2, 2))
         for rows in chunks(len(points), _POINTS_A_CHUNK):
@@ -114,6 +117,8 @@ class _Area:
 
     def crossed(self, tracks: Flags, leaving: bool) -> Flags:
         """Which of the marked tracks enter the area, or leave it, between two of their points."""
+        import shapely
+
         data, found = self.data, np.zeros(len(self.data.points), bool)
         if leaving and self.shape.area >= self.shape.convex_hull.area * (1 - 1e-12):
             return found[: len(data)]
