@@ -140,9 +140,10 @@ os._exit(9)
 """
 
 
-def test_work_is_recovered_after_a_crash(app):
+def test_work_is_recovered_after_a_crash(app, tmp_path):
     assert subprocess.run([sys.executable, "-c", CRASH]).returncode == 9
-    app.window.files.start(None, {})
+    (tmp_path / "gaps.csv").write_text("x,y\n1,2\n3,\n5,6\n")
+    app.window.files.start(tmp_path / "gaps.csv", {})  # its remarks must not replace the offer
     app.settle()
     app.press("Recover it")
     assert app.state.a.points.tolist() == [[0, 0], [7, 8]]

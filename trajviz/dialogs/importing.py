@@ -28,6 +28,7 @@ _ROLES = ("id", "time", "x", "y", "z", "label", "geometry")
 _MOST_BUTTONS = 4
 _MOST_NOTES = 3
 _IN_WORDS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
+_SEPARATORS = {",": "comma", ";": "semicolon"}  # a lone mark is hard to see in a field
 
 
 def _previewed(source: Any, options: ReadOptions) -> tuple[Preview, list[Figure]]:
@@ -97,8 +98,11 @@ class ImportDialog(PreviewDialog):
     def _show(self, result: tuple[Preview, list[Figure]]) -> None:
         seen, figures = result
         self._show_columns(seen)
-        self.form.show_chosen(seen.guesses)
-        if problem := seen.problem or self._open_question():
+        separator = seen.guesses.get("separator", "")
+        self.form.show_chosen({**seen.guesses, "separator": _SEPARATORS.get(separator, separator) or None})
+        problem = seen.problem or self._open_question()
+        self.stage.setVisible(problem is None)  # with no map, the rows take its room
+        if problem:
             self.fail(problem)
             if isinstance(problem, AmbiguousInput) and 0 < len(problem.choices) <= _MOST_BUTTONS:
                 self.notice.say(problem.question)

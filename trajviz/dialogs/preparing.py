@@ -19,9 +19,9 @@ from trajviz_engine import Cancelled, Dataset, InputError
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core.figures import Dots, Figure, Layer, Path
 from trajviz_engine.core.text import counted, number
-from trajviz_engine.maps.projection import map_figure, map_frame, map_path
+from trajviz_engine.maps.projection import map_box, map_figure, map_frame, map_path
 from trajviz_engine.transforms.preparation.areas import FilterByArea
-from trajviz_engine.transforms.preparation.cleaning import DropOutliers
+from trajviz_engine.transforms.preparation.cleaning import DropOutliers, Simplify
 from trajviz_engine.transforms.preparation.registry import PREPARATIONS
 from trajviz_engine.transforms.preparation.step import Preparation
 from trajviz_engine.transforms.preparation.stops import AboutStops, DetectStops
@@ -48,7 +48,7 @@ def _before(step: Preparation, data: Dataset) -> Figure:
             layers.append(Path(ring, name="area", colour="accent", fit=False))
     elif isinstance(step, DropOutliers):
         layers += _marks("too fast", data.points[~step.kept(data)], data)
-    return map_figure(data, "Before", layers, scale_bar=None)
+    return map_figure(data, "Before", layers, scale_bar=None, cell=(0, 0, 1, 1))
 
 
 def _marks(name: str, points: Floats, data: Dataset) -> list[Layer]:
@@ -75,7 +75,9 @@ def _outcome(step: Preparation, document: Document) -> Outcome:
     for reason, count in after.source.dropped.items():
         if lost := count - before.source.dropped.get(reason, 0):
             lines.append(f"{counted(lost, 'point')} left out: {reason}.")
-    shown = map_figure(before, "After", layers, scale_bar=None, share_x="Before", share_y="Before")
+    width, height = np.ptp(map_box(before), axis=0)[:2]
+    cell = (1, 0, 1, 1) if before.dims < 3 and width > 1.6 * height else (0, 1, 1, 1)  # wide maps are stacked
+    shown = map_figure(before, "After", layers, scale_bar=None, cell=cell, share_x="Before", share_y="Before")
     return Outcome(document.with_data(after), [_before(step, before), shown], lines)
 
 
@@ -89,6 +91,8 @@ class PrepareDialog(PreviewDialog):
         self.chooser, self.about = choice_box(), label(role="muted", wrap=True)
         for key, kind in PREPARATIONS.items():
             self.chooser.addItem(kind.title, key)
+        if state.data.times is None:  # most steps before it need times
+            self.chooser.setCurrentIndex(self.chooser.findData(Simplify.key))
         for widget in self.chooser, self.about:
             self.choices.addWidget(widget)
         self.footer.insertWidget(

@@ -39,7 +39,7 @@ class Exports:
             add_action(export, "&Trajectories…", partial(self.trajectories, "all")),
             add_action(export, "&Selected Trajectories…", partial(self.trajectories, "selection")),
             add_action(export, "A and &B…", partial(self.trajectories, "pair")),
-            add_action(menu, "Copy P&icture", self._on_view(self.copy_picture), "Ctrl+Shift+E"),
+            add_action(menu, "&Copy Picture", self._on_view(self.copy_picture), "Ctrl+Shift+E"),
             add_action(menu, "Copy as &Python", self._on_view(self.copy_script), "Ctrl+Shift+C"),
         ]
         self.tables = export.addMenu("Table as &CSV")

@@ -16,7 +16,7 @@ from trajviz.menus.exports import Exports
 from trajviz.menus.importing import Importer
 from trajviz.menus.workspaces import Workspaces, read_workspace
 from trajviz.state import Document
-from trajviz.widgets.controls import plain_action_text
+from trajviz.widgets.controls import Notice, plain_action_text
 from trajviz.workspace import SUFFIX
 from trajviz_engine.samples.catalogue import SAMPLE, SAMPLES
 
@@ -34,6 +34,9 @@ class FileMenu:
         self._slot = window.jobs.slot("Reading")
         self._importer = Importer(window, self._slot, self._loaded)
         self.workspaces = Workspaces(window)
+        # Not the window's own notice, which the next file's remarks would replace.
+        self._offer = Notice(closable=True)
+        window.centre.insertWidget(window.centre.indexOf(window.notice), self._offer)
         add_action(menu, "&Open…", partial(self._ask, self.open), _Key.Open)
         add_action(menu, "Open &Folder…", self._ask_folder)
         with_options = partial(self._ask, lambda paths: self._importer.read(paths, {}, ask=True))
@@ -72,12 +75,12 @@ class FileMenu:
         if orphans := self.workspaces.recovery.orphans():
             path = orphans[0]
             recover = partial(self.workspaces.guard, partial(self._open_workspace, path, True))
-            self._window.notice.say("trajviz stopped with unsaved work.", "Recover it", recover)
-            self._window.notice.offer("Discard it", partial(self._discard, path))
+            self._offer.say("trajviz stopped with unsaved work.", "Recover it", recover)
+            self._offer.offer("Discard it", partial(self._discard, path))
 
     def _discard(self, orphan: Path) -> None:
         orphan.unlink(missing_ok=True)
-        self._window.notice.hide()
+        self._offer.hide()
         self._offer_recovery()
 
     def open(self, source: Any, options: Mapping[str, Any] | None = None) -> None:
@@ -99,6 +102,8 @@ class FileMenu:
 
     def _open_workspace(self, path: Path, recovered: bool) -> None:
         self._window.notice.hide()
+        if recovered:
+            self._offer.hide()
         restore = partial(self.workspaces.restore, path=path, recovered=recovered)
         self._slot.submit(partial(read_workspace, path), restore)
 

@@ -109,7 +109,10 @@ def _use_theme(name: str) -> None:
 def fill_help(window: "Window", menu: QMenu) -> None:
     rows = "".join(
         f"<tr><th align=left colspan=2 style='padding-top: 8px'>{group}</th></tr>"
-        + "".join(f"<tr><td>{keys}&emsp;</td><td>{does}</td></tr>" for keys, does in controls.items())
+        + "".join(
+            f"<tr><td style='padding-right: 16px'>{keys}</td><td>{does}</td></tr>"
+            for keys, does in controls.items()
+        )
         for group, controls in _CONTROLS.items()
     )
     table = f"<table style='white-space: nowrap'>{rows}</table>"
