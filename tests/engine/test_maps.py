@@ -81,7 +81,7 @@ def test_bundles_leave_lone_lines_exact_and_keep_the_ink_of_crowds():
     rng = np.random.default_rng(1)
     crowd = Lines.of(tv.Dataset.from_arrays(rng.normal([[5, 5], [30, 20]], 0.7, (8000, 2, 2))))
     bundles = sorted_segments(crowd.points, crowd.joined, np.array([-10.0, -10]), 1 / 1024)
-    assert (bundles.levels <= bundles.level_for(WINDOW.pixel)).mean() > 0.8
+    assert (bundles.levels[:, 0] <= bundles.level_for(WINDOW.pixel)).mean() > 0.8
     colours = rng.integers(0, 256, 16_000).astype(np.uint8), np.outer(np.arange(256), [1, 0.5, 0])
     for shades, inks in (None, None), colours:
         exact, fast = (rasterise(crowd, WINDOW, None, shades, inks, bundles=each) for each in (None, bundles))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trajviz_engine.compiled import Flags, Floats, frozen, kernel
+from trajviz_engine.compiled import Flags, Floats, frozen, inlined, kernel
 from trajviz_engine.core.progress import chunks, report
 from trajviz_engine.maps.kernels import Bytes
 from trajviz_engine.maps.projection import robust_box, some_of
@@ -45,18 +45,29 @@ def _ends_and_keys(points: Floats, joined: Flags, first: int, grid: Any, ends: A
 
 
 @kernel
-def _levels(keys: Any) -> Bytes:
-    """How often the cells must double before each segment shares both with the next."""
-    levels = np.empty(len(keys), np.uint8)
-    for i in range(len(keys)):
-        if i + 1 == len(keys) or not keys[i]:
-            levels[i] = _APART
+def _levels(keys: Any, ends: Any) -> Bytes:
+    """For each segment, the first level at which it is one bundle with the next, and the first past those.
+
+    At each level the cells double. A bundle shares the cells of both ends, and is longer than a cell: a
+    shorter line may pass no pixel centre, and one cannot stand for many.
+    """
+    levels = np.full((len(keys), 2), _APART, np.uint8)
+    for i in range(len(keys) - 1):
+        own, next_one = _extent(ends, i), _extent(ends, i + 1)
+        if not keys[i] or (own == 0) != (next_one == 0):
             continue
         difference, level = keys[i] ^ keys[i + 1], 0
         while difference:
             difference, level = difference >> np.uint64(4), level + 1
-        levels[i] = level
+        levels[i, 0] = level
+        if own:
+            levels[i, 1] = max(math.frexp(min(own, next_one))[1], 0)
     return levels
+
+
+@inlined
+def _extent(ends: Any, i: int) -> float:
+    return float(max(ends[i, 2] - ends[i, 0], abs(ends[i, 3] - ends[i, 1])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,5 +116,5 @@ def sorted_segments(points: Floats, joined: Flags, origin: Floats, cell: float) 
     rows = np.flatnonzero(~joined | (ends[:, 0] != ends[:, 2]) | (ends[:, 1] != ends[:, 3]))
     rows = rows[np.argsort(keys[rows])]
     report(None)
-    levels = frozen(_levels(keys[rows]), np.uint8)
-    return Bundles(origin, cell, frozen(ends.take(rows, axis=0), np.float32), levels, rows.astype(np.int32))
+    ends = frozen(ends.take(rows, axis=0), np.float32)
+    return Bundles(origin, cell, ends, frozen(_levels(keys[rows], ends), np.uint8), rows.astype(np.int32))

@@ -12,7 +12,8 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, parallel_map, stop_if_cancelled, thread_count
 from trajviz_engine.maps import kernels
 from trajviz_engine.maps.bundles import Bundles
-from trajviz_engine.maps.kernels import BORDER, Bytes, Sums
+from trajviz_engine.maps.drawing import BORDER, Counts, Inking, Inks, draw_bundles, draw_rows
+from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.projection import map_joins, map_points
 
 Box: TypeAlias = tuple[float, float, float, float]
@@ -129,28 +130,28 @@ def rasterise(
     pieces, camera = lines.pieces(tracks), window.camera()
     if thickness % 2 == 0:  # an even box filter is off centre by half a pixel
         camera = frozen(camera - [0, 0, 0, 0.5])
-    draw: Callable[..., None]
-    draw, channels = (kernels.draw_counts, 1) if shades is None else (kernels.draw_inks, 4)
+    draw: Callable[..., None] = draw_rows
     source: tuple[Any, ...] = lines.arrays
     if bundles is not None and (level := bundles.level_for(window.pixel * thickness)) is not None:
-        draw = kernels.draw_bundled_counts if shades is None else kernels.draw_bundled_inks
+        draw = draw_bundles
         source, pieces = (bundles.ends, bundles.levels, level), _all_rows(len(bundles.rows))
         shades = None if shades is None else bundles.in_order(shades)
         from_cells = np.diag([bundles.cell, bundles.cell, 1, 1.0])
         from_cells[:2, 3] = bundles.origin
         camera = frozen(camera @ from_cells)
-    colours = (
-        frozen(np.zeros(1) if shades is None else shades, np.uint8),
-        frozen(np.zeros((256, 3)) if inks is None else inks, np.float32),
-    )
-    shape = window.height + 2 * BORDER, window.width + 2 * BORDER, channels
+    inking: Inking = Counts()
+    if shades is not None:
+        inking = Inks(
+            frozen(shades, np.uint8), frozen(np.zeros((256, 3)) if inks is None else inks, np.float32)
+        )
+    shape = window.height + 2 * BORDER, window.width + 2 * BORDER, 1 if shades is None else 4
     queue = iter(pieces)
 
     def work(_: int) -> Sums:
         canvas = np.zeros(shape, np.float32)
         for runs in queue:
             stop_if_cancelled()
-            draw(canvas, source, runs, camera, colours)
+            draw(canvas, inking, source, runs, camera)
         return canvas
 
     room = int(_CANVAS_BYTES / (4 * np.prod(shape)))
