@@ -20,10 +20,21 @@ from trajviz.widgets.settings_panel import MEASURE, Sections, SettingsPanel
 from trajviz.widgets.step_picture import StepPicture
 from trajviz_engine.core import text
 from trajviz_engine.core.errors import Cancelled, UnsuitableData
-from trajviz_engine.core.figures import Explanation, Step
+from trajviz_engine.core.figures import Explanation, Step, titles_of
+from trajviz_engine.core.progress import stop_if_cancelled
 from trajviz_engine.samples.catalogue import SAMPLES
 
 _SIDEBAR_WIDTH = 292
+_STREAM_MILLISECONDS = 150  # changes that follow closer than this come from a drag
+
+
+def _built(explanation: Explanation, only: str = "") -> Explanation:
+    """With the step of this title built, or else with all."""
+    titles = titles_of(explanation.steps)
+    for index in [titles.index(only)] if only in titles else range(len(titles)):
+        stop_if_cancelled()
+        _ = explanation.steps[index]
+    return explanation
 
 
 class View(QWidget):
@@ -56,6 +67,8 @@ class View(QWidget):
         self._shown_topic: object = None
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._run)
+        self._stream = QTimer(self, singleShot=True, interval=_STREAM_MILLISECONDS)
+        self._stream.timeout.connect(self._build_other_steps)
         self._build()
         self.player.moved.connect(self._show_step)
         self.board.hovered.connect(self._report_pointer)
@@ -188,11 +201,23 @@ class View(QWidget):
         if self.explanation is None:
             self.notice.hide()
             self.title.setText("Working…")
-        self._slot.submit(request, partial(self._arrive, self.topic(), request), self._fail, live)
+        topic = self.topic()
+        streaming = live and self._stream.isActive() and topic == self._shown_topic
+        only = self.player.title if streaming else ""
+        self._stream.start()
+        self._slot.submit(
+            lambda: _built(request(), only), partial(self._arrive, topic, request), self._fail, live
+        )
+
+    def _build_other_steps(self) -> None:
+        """Those that a drag left out, so that going to one takes no work here."""
+        if self.explanation is not None and not self.busy and not self._stale:
+            self._slot.submit(partial(_built, self.explanation), lambda _: None, self._fail)
 
     def _arrive(self, topic: object, request: "partial[Explanation]", explanation: Explanation) -> None:
         opening = explanation.opening if topic != self._shown_topic or self.explanation is None else None
         self.explanation, self._shown_topic, self.shown_request = explanation, topic, request
+        self._stream.start()
         self.notice.hide()
         if self._refit or opening is not None:
             self._refit = False
@@ -203,7 +228,7 @@ class View(QWidget):
         self.player.load(explanation.steps, opening)
         if self._wanted_place is not None and not self.busy:
             (step, frame), self._wanted_place = self._wanted_place, None
-            places = {each.title: index for index, each in enumerate(explanation.steps)}
+            places = {title: index for index, title in enumerate(titles_of(explanation.steps))}
             opening = explanation.opening % len(explanation.steps)
             self.player.go(step if isinstance(step, int) else places.get(step or "", opening), frame)
         self.presented.emit()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from trajviz.widgets.controls import Chips, IconButton, label, plain_tip, row
-from trajviz_engine.core.figures import Step
+from trajviz_engine.core.figures import Step, Steps, titles_of
 
 PAUSE_SECONDS = 1.6
 """How long playback rests on a finished step."""
@@ -55,13 +55,16 @@ class Player(QWidget):
         return self.steps[self.index].at(self.frame)
 
     @property
+    def title(self) -> str:
+        return titles_of(self.steps)[self.index] if self.steps else ""
+
+    @property
     def playing(self) -> bool:
         return self._timer.isActive()
 
     def load(self, steps: Sequence[Step], opening: int | None) -> None:
         """Show new steps: at `opening`, or else at the same place as in the old ones."""
-        old, self.steps = self.steps[self.index] if self.steps else None, steps
-        titles = [step.title for step in steps]
+        old, self.steps, titles = self.steps[self.index] if self.steps else None, steps, titles_of(steps)
         if opening is not None or old is None:
             self._move(range(len(steps))[opening or 0], None)
         elif old.title in titles:
@@ -129,10 +132,11 @@ class Player(QWidget):
         self.moved.emit()
 
     def _name_chips(self) -> None:
-        titles = [step.title for step in self.steps]
+        titles = titles_of(self.steps)
         texts = [f"{number} {title}" for number, title in enumerate(titles, 1)]
         needed = sum(self.counter.fontMetrics().horizontalAdvance(text) + 21 for text in texts)
-        if needed > self.width() - (215 if any(step.frames > 1 for step in self.steps) else 100):
+        may_slide = isinstance(self.steps, Steps) or any(step.frames > 1 for step in self.steps)
+        if needed > self.width() - (215 if may_slide else 100):
             texts = [text if i == self.index else str(i + 1) for i, text in enumerate(texts)]
         self.chips.show_choices(texts, self.index, titles)
 

@@ -29,9 +29,10 @@ class Readout(QWidget):
         )
 
     def show_result(self, explanation: Explanation, step: Step) -> None:
-        self.name.setText(explanation.headline.name)
-        self.value.setText(explanation.headline.text)
-        self.value.setToolTip(plain_tip(explanation.headline.help))
+        headline = step.headline or explanation.headline
+        self.name.setText(headline.name)
+        self.value.setText(headline.text)
+        self.value.setToolTip(plain_tip(headline.help))
         for widget, text in (self.formula, step.formula), (self.notes, "\n\n".join(explanation.notes)):
             widget.setText(text)
             widget.setVisible(bool(text))

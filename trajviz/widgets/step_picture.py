@@ -26,6 +26,7 @@ class StepPicture(QWidget):
         self.setLayout(column(self.board, words, margin=4, spacing=2))
 
     def show_step(self, step: Step, headline: Fact) -> None:
+        headline = step.headline or headline
         self.title.setText(step.title)
         self.result.setText(f"{headline.name}: {headline.text}")
         self.caption.setText(step.caption)

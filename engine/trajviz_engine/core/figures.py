@@ -3,8 +3,9 @@
 All text is plain text. Coordinates are (k, 2), or (k, 3) throughout a 3D figure.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -126,6 +127,8 @@ class Labels(Layer):
     size: float = 11.0
     badge: bool = False
     """Set the text on a filled pill of the layer's colour."""
+    anchor: Literal["centre", "left"] = "centre"
+    """The part of the text that lies on its point."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,9 +194,37 @@ class Step:
     """How long the frames take to play; a few seconds if None."""
     counter: str = ""
     """What the player shows in place of the frame's number, such as a time."""
+    headline: Fact | None = None
+    """The result to show with this step, if that is not the explanation's."""
 
     def at(self, frame: int) -> "Step":
         return self if self.frame is None or frame >= self.frames - 1 else self.frame(frame)
+
+
+StepBuilders: TypeAlias = Mapping[str, Callable[[], Step]]
+
+
+class Steps(Sequence[Step]):
+    """Steps by title, each built when first looked at, so that a drag pays for the one on screen alone."""
+
+    def __init__(self, builders: StepBuilders) -> None:
+        self.titles = list(builders)
+        self._builders = [cache(build) for build in builders.values()]
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    def __iter__(self) -> Iterator[Step]:  # the inherited one would take a builder's IndexError for the end
+        return (build() for build in self._builders)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._builders[index]
+        return [build() for build in chosen] if isinstance(chosen, list) else chosen()
+
+
+def titles_of(steps: Sequence[Step]) -> list[str]:
+    """Without building any step."""
+    return steps.titles if isinstance(steps, Steps) else [step.title for step in steps]
 
 
 @dataclass(frozen=True, eq=False)

@@ -106,7 +106,7 @@ def _dot(sums: Any, ink: Any, x: float, y: float, stride: int) -> None:
 
 
 @inlined
-def _gather(sums: Any, shape: Any, batch: Any, used: int, ends: Any, dot: bool, ink: Any) -> int:
+def _gather(sums: Any, shape: Any, batch: Any, used: int, ends: Any, dot: bool, ink: Any) -> Any:
     """Draw a dot on the second end now, or put a line into the batch if it may be seen. Gives its new size.
 
     `ink` is the number of lines, and then perhaps their summed red, green and blue.

@@ -1,7 +1,7 @@
 """An affine transform, built up factor by factor, and which measures notice it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
-from trajviz_engine.core.figures import Explanation, Fact, Figure, Layer, Links, Step
+from trajviz_engine.core.figures import Explanation, Fact, Figure, Layer, Links, Step, Steps
 from trajviz_engine.core.trajectory import Trajectory, TrajectoryLike, as_trajectory
 from trajviz_engine.geometry.earth import Frame
 from trajviz_engine.measures.aal import AAL
@@ -151,6 +151,32 @@ class _Scene:
 
         return build(1) if np.array_equal(self.factors[name], np.eye(len(so_far))) else animated(build, 1.8)
 
+    def together_step(self, product: Floats, result: Shape, other: tuple[str, Floats]) -> Step:
+        """`other` is a second matrix to show, with its name."""
+        change, dropped = self.change, len(self.shape.points) - len(result.points)
+        caption = "One matrix M does it all. The factors act from right to left, and their order matters."
+        under: list[Layer] = []
+        if others := [
+            words
+            for words, amount in (
+                (f"noise of {change.noise:g} %", change.noise),
+                (f"a time warp of {change.warp:g} %", change.warp),
+                (f"{text.counted(dropped, 'point')} dropped", change.drop),
+                ("a reversal", change.reverse),
+            )
+            if amount
+        ]:
+            caption += f" No matrix gives the rest: {', '.join(others)}."
+            under.append(self.moved(product).ghost(colour="muted", dashed=True, opacity=0.8, name="M alone"))
+            under.append(result.path(name="", colour="accent", arrows=False, tip=None))
+        figures = [
+            self.figure(product, result, under),
+            matrix_figure("M, about the centre", product, (0, 5, 1, 3), "Factor", "accent"),
+            matrix_figure(*other, (1, 5, 1, 3), "Product"),
+        ]
+        formula = "M = Shift · Rotate · Shear · Scale · Mirror\n(p′, 1) = M · (p, 1)"
+        return Step("Together", caption, figures, formula)
+
 
 def _noticed(track: Trajectory, copy: Trajectory) -> list[Fact]:
     measures: list[Measure] = [Euclidean(), *([AAL()] * (track.dims == 2)), *([RST()] * (track.dims > 1))]
@@ -171,42 +197,21 @@ def explain_affine(a: TrajectoryLike, change: Disturbance) -> Explanation:
     flat = frame.to_plane(track.points)
     centre = flat.mean(axis=0)
     scene = _Scene(Shape.whole("a", flat - centre), track.unit, change)
-    steps, product = [], np.eye(track.dims + 1)
+    steps, product = {}, np.eye(track.dims + 1)
     for name, factor in scene.factors.items():
         if track.dims > 1 or name not in ("shear", "rotate"):
-            steps.append(scene.factor_step(name, product))
+            steps[name.capitalize()] = partial(scene.factor_step, name, product)
         product = factor @ product
     determinant = float(np.linalg.det(product))
-    caption = "One matrix M does it all. The factors act from right to left, and their order matters."
     result = Shape("a", frame.to_plane(copy.points) - centre, change.positions(len(track)))
-    under: list[Layer] = []
-    if others := [
-        words
-        for words, amount in (
-            (f"noise of {change.noise:g} %", change.noise),
-            (f"a time warp of {change.warp:g} %", change.warp),
-            (f"{text.counted(len(track) - len(copy), 'point')} dropped", change.drop),
-            ("a reversal", change.reverse),
-        )
-        if amount
-    ]:
-        caption += f" No matrix gives the rest: {', '.join(others)}."
-        under.append(scene.moved(product).ghost(colour="muted", dashed=True, opacity=0.8, name="M alone"))
-        under.append(result.path(name="", colour="accent", arrows=False, tip=None))
     # The plane of a geographic track has the centre as its origin already.
-    name, other = (
+    other = (
         ("M⁻¹", np.linalg.inv(product).astype(np.float64))
         if track.geographic
         else ("M, in the data's coordinates", change.matrix(flat))
     )
-    figures = [
-        scene.figure(product, result, under),
-        matrix_figure("M, about the centre", product, (0, 5, 1, 3), "Factor", "accent"),
-        matrix_figure(name, other, (1, 5, 1, 3), "Product"),
-    ]
-    formula = "M = Shift · Rotate · Shear · Scale · Mirror\n(p′, 1) = M · (p, 1)"
-    steps.append(Step("Together", caption, figures, formula))
+    steps["Together"] = partial(scene.together_step, product, result, other)
     help = "The factor by which areas, or volumes in 3D, grow. It is negative for a mirror image."
     headline = Fact("Determinant", entry_text(determinant), help=help)
     notes = ["A plain series has only x, so rotation and shear leave it as it is."] * (track.dims == 1)
-    return Explanation(determinant, headline, steps, _noticed(track, copy), notes, details=copy)
+    return Explanation(determinant, headline, Steps(steps), _noticed(track, copy), notes, details=copy)

@@ -1,7 +1,7 @@
 """A pair in angle/arc-length space: the references, the centrings, and iterative modulo round by round."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from trajviz_engine.core.figures import (
     Path,
     Polygons,
     Step,
+    Steps,
     series,
 )
 from trajviz_engine.core.pair_figures import space_figure
@@ -269,8 +270,13 @@ class AnglePair:
                 f"Round {k} of {last}. Iterative modulo subtracts the mean of the exact angles and wraps "
             )
             caption += f"what leaves ±180°, so it only goes downhill. {verdict if k == last else ''}"
-            return Step("Rounds", caption.strip(), figures, "\n".join(lines))
+            counter = f"round {k} of {last}"
+            return Step(
+                "Rounds", caption.strip(), figures, "\n".join(lines), counter=counter, headline=result
+            )
 
+        iterative = self.but(reference="exact", centring="iterative")
+        result = Fact("AAL by iterative modulo", _radians(iterative(self.first, self.second)))
         return replace(frame(last), frames=last + 1, frame=frame)
 
     def result_step(self, value: float) -> Step:
@@ -297,9 +303,18 @@ def explain_angles(measure: AAL, a: TrajectoryLike, b: TrajectoryLike, turn: Tur
     first, given = (on_plane(points, measure.plane) for points in shapes_of_pair(pair.a, pair.b))
     both = AnglePair(measure, first, frozen(turn.applied(given)), given, turn)
     value = measure(first, both.second)
-    steps = [both.angles_step(), both.references_step(), both.centrings_step(), both.rounds_step()]
-    steps.append(both.result_step(value))
-    facts = [Fact("With B as given", text.quantity(round(measure(first, given), 9), "rad", 5))]
+    steps = Steps(
+        {
+            "Angles": both.angles_step,
+            "References": both.references_step,
+            "Centrings": both.centrings_step,
+            "Rounds": both.rounds_step,
+            "Result": partial(both.result_step, value),
+        }
+    )
+    facts = []
+    if not np.array_equal(given, both.second):
+        facts.append(Fact("With B as given", text.quantity(round(measure(first, given), 9), "rad", 5)))
     notes = [
         f"{shape.name} does not move, so it has no angles, and counts as a straight line."
         for shape in both.drawn

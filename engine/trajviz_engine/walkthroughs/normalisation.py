@@ -1,14 +1,25 @@
 """From raw fixes to normal forms, step by step."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, Links, Path, Step, series
+from trajviz_engine.core.figures import (
+    Dots,
+    Explanation,
+    Fact,
+    Figure,
+    Layer,
+    Links,
+    Path,
+    Step,
+    Steps,
+    series,
+)
 from trajviz_engine.core.pair_figures import pair_figure, space_figure
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
 from trajviz_engine.measures.euclidean import Euclidean
@@ -123,13 +134,15 @@ class _Sampling:
         formula = "p(t) = pᵢ + u · (pᵢ₊₁ − pᵢ)\nu = (t − tᵢ) / (tᵢ₊₁ − tᵢ)\nlength = Σ‖pᵢ₊₁ − pᵢ‖"
         return Step("Linear", caption, figures, f"{formula}\n   = {lengths[0]}, {lengths[1]}")
 
-    def resampling_step(self, by: Spacing) -> Step:
-        pair, clock, resampling, totals = self.pair, self.clock, self.how.resampling(by), self.totals(by)
-        if resampling.step and max(totals) > _MOST_POINTS * resampling.step:
+    def require_few_points(self, by: Spacing) -> None:
+        if (step := self.how.resampling(by).step) and max(self.totals(by)) > _MOST_POINTS * step:
             raise InputError(
-                f"A step of {self.words(by, resampling.step)} would make over {_MOST_POINTS:,} points, which "
+                f"A step of {self.words(by, step)} would make over {_MOST_POINTS:,} points, which "
                 "is more than this view takes. Take a longer step."
             )
+
+    def resampling_step(self, by: Spacing) -> Step:
+        pair, clock, resampling, totals = self.pair, self.clock, self.how.resampling(by), self.totals(by)
         size, unit = clock.axis
         after: list[Shape] = []
         progress: list[Layer] = []
@@ -225,8 +238,8 @@ def explain_normalisation(a: TrajectoryLike, b: TrajectoryLike, how: Normalisati
     pair = Pair.of(a, b)
     clock, unit = Clock.of(pair), pair.unit
     sampling = _Sampling(pair, clock, how)
-    steps = [sampling.raw_step(), sampling.linear_step()]
-    steps += [sampling.resampling_step("time"), sampling.resampling_step("distance")]
+    sampling.require_few_points("time")
+    sampling.require_few_points("distance")
     stages = [how.stages(track) for track in clock.tracks]
     # A geographic track is normalised on a plane of its own, and is drawn moved to its place on the pair's.
     places = [
@@ -243,12 +256,18 @@ def explain_normalisation(a: TrajectoryLike, b: TrajectoryLike, how: Normalisati
 
     resampled, smooth = shapes("resampled", True), shapes("filtered", True)
     middle, final = shapes("centred"), shapes("scaled")
-    steps += [
-        filter_step(resampled, smooth, unit, how.filter, how.strength),
-        centre_step(smooth, unit),
-        scale_step(middle, final, unit, how.scaling),
-        *([_z_score_step(middle[0])] if pair.a.dims > 1 else []),
-    ]
+    steps = Steps(
+        {
+            "Raw": sampling.raw_step,
+            "Linear": sampling.linear_step,
+            "Time": partial(sampling.resampling_step, "time"),
+            "Space": partial(sampling.resampling_step, "distance"),
+            "Filter": partial(filter_step, resampled, smooth, unit, how.filter, how.strength),
+            "Centre": partial(centre_step, smooth, unit),
+            "Scale": partial(scale_step, middle, final, unit, how.scaling),
+            **({"Z-score": partial(_z_score_step, middle[0])} if pair.a.dims > 1 else {}),
+        }
+    )
     distance = Euclidean()
     facts = [Fact("Euclidean distance", "", "heading")]
     for name, (first, second) in ("Resampled", resampled), ("Filtered", smooth), ("Centred", middle):

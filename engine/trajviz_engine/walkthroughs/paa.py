@@ -1,7 +1,7 @@
 """PAA of a pair: coordinate by coordinate, as paths, and its bound beside the true distance."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from trajviz_engine.core.figures import (
     Path,
     Polygons,
     Step,
+    Steps,
     boxes,
     origins,
     series,
@@ -158,6 +159,15 @@ class Segmented:
             ]
         return Figure(name, layers, "chart", "sample", name, y_unit=self.pair.unit, cell=(axis, 0, 1, 3))
 
+    def samples_step(self, caption: str) -> Step:
+        figures = [
+            pair_figure(self.pair, "As given", cell=(0, 0, 1, 1)),
+            self.space(f"{self.count:,} points each", paths(self.shapes), (0, 1, 1, 1)),
+        ]
+        return Step(
+            "Samples", caption, figures, f"Euclidean = √Σ‖aᵢ − bᵢ‖²\n   = {self.length(self.distance)}"
+        )
+
     def means_step(self) -> Step:
         dims, segments = self.pair.a.dims, len(self.sizes)
         whole = self.space("As a path", [x for s in self.shapes for x in self.mean_path(s)], (0, 3, dims, 2))
@@ -293,12 +303,8 @@ def explain_paa(a: TrajectoryLike, b: TrajectoryLike, how: Approximation) -> Exp
         if as_given
         else f"Both are resampled to {count:,} evenly spaced points."
     )
-    figures = [
-        pair_figure(pair, "As given"),
-        shape_figure(f"{count:,} points each", paths(shapes), pair.unit, pair.a.dims, key="Paths"),
-    ]
-    formula = f"Euclidean = √Σ‖aᵢ − bᵢ‖²\n   = {cut.length(cut.distance)}"
-    steps = [Step("Samples", caption, figures, formula), cut.means_step(), cut.path_step(), cut.bound_step()]
+    first = partial(cut.samples_step, caption)
+    steps = Steps({"Samples": first, "Means": cut.means_step, "Path": cut.path_step, "Bound": cut.bound_step})
     value = cut.bound(how.factor)
     facts = [
         Fact("Euclidean distance", text.quantity(cut.distance, text.length_unit(pair.unit), 5)),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from trajviz_engine.core.figures import (
     Links,
     Path,
     Step,
+    Steps,
     origins,
     series,
 )
@@ -108,7 +110,7 @@ class _Lockstep:
             level(_rms(self.gaps), self.x[0], self.x[-1], name="RMS", colour="muted"),
         ]
         risen = [shape.at(np.column_stack([shape.points, self.x])) for shape in (self.a, self.b)]
-        formula = _rms_formula(symbol, count, self.rms_text)
+        formula, result = _rms_formula(symbol, count, self.rms_text), Fact(f"{title} RMS gap", self.rms_text)
 
         def frame(k: int) -> Step:
             done = Path(line[: k + 1], name="gap", colour="accent", origins=where[: k + 1], tip=self.tip)
@@ -119,7 +121,9 @@ class _Lockstep:
             figures = [replace(base, layers=[*base.layers, *self.joined(self.a, self.b, k)])]
             if cube is not None:
                 figures.append(replace(cube, layers=[*cube.layers, *self.joined(risen[0], risen[1], k)]))
-            return Step(title, caption, [*figures, replace(chart, cell=(2, 0, 1, 1))], formula)
+            return Step(
+                title, caption, [*figures, replace(chart, cell=(2, 0, 1, 1))], formula, headline=result
+            )
 
         return replace(frame(count - 1), frames=count, frame=frame)
 
@@ -194,8 +198,9 @@ def _temporal_step(pair: Pair, clock: Clock, name: str, moments: Floats) -> tupl
     caption = f"Do they do the same at the same time? Only the {words} counts, whatever the route. "
     caption += f"The RMS gap is {result}." if len(moments) else "The two series share no moment to compare."
     figures = [chart, pair_figure(pair, "A and B", cell=(0, 3, 1, 2))]
+    formula = _rms_formula("(a(tᵢ) − b(tᵢ))", len(moments), result)
     return (
-        Step("Temporal", caption, figures, _rms_formula("(a(tᵢ) − b(tᵢ))", len(moments), result)),
+        Step("Temporal", caption, figures, formula, headline=Fact("Temporal RMS gap", result)),
         value,
         result,
     )
@@ -217,7 +222,7 @@ def _never_together(pair: Pair, clock: Clock) -> Step:
         "however alike their routes. Compare at the same elapsed time instead."
     )
     figures = [pair_figure(pair, "A and B", cell=(0, 0, 2, 2)), replace(chart, cell=(2, 0, 1, 2))]
-    return Step("Spatio-temporal", caption, figures)
+    return Step("Spatio-temporal", caption, figures, headline=Fact("Spatio-temporal RMS gap", "undefined"))
 
 
 def explain_readings(a: TrajectoryLike, b: TrajectoryLike, how: Readings) -> Explanation:
@@ -230,7 +235,7 @@ def explain_readings(a: TrajectoryLike, b: TrajectoryLike, how: Readings) -> Exp
         "Do they take the same route? Points at the same share of each path are compared, so speed and stops do "
         f"not count. The RMS gap is {along.rms_text}."
     )
-    steps = [along.step("Spatial", caption, "‖a(sᵢ) − b(sᵢ)‖")]
+    spatial = partial(along.step, "Spatial", caption, "‖a(sᵢ) − b(sᵢ)‖")
     start, stop = max(times[0] for times in clock.times), min(times[-1] for times in clock.times)
     moments, together = np.linspace(start, stop, how.count if start <= stop else 0), math.nan
     if len(moments):
@@ -241,14 +246,16 @@ def explain_readings(a: TrajectoryLike, b: TrajectoryLike, how: Readings) -> Exp
             f"Are they at the same place at the same {how.time} time? Over the {clock.words(stop - start)} in "
             f"which both are under way, the RMS gap is {timed.rms_text}."
         )
-        steps.append(timed.step("Spatio-temporal", caption, "‖a(tᵢ) − b(tᵢ)‖", clock))
+        both = partial(timed.step, "Spatio-temporal", caption, "‖a(tᵢ) − b(tᵢ)‖", clock)
     else:
-        steps.append(_never_together(pair, clock))
+        both = partial(_never_together, pair, clock)
     last, temporal, temporal_text = _temporal_step(pair, clock, how.series, moments)
+    steps = Steps({"Spatial": spatial, "Spatio-temporal": both, "Temporal": lambda: last})
     facts = [
+        Fact("Spatial", along.rms_text),
         Fact("Spatio-temporal", text.length(together, pair.unit)),
         Fact(f"Temporal ({how.series})", temporal_text),
     ]
     gaps = Gaps(_rms(along.gaps), together, temporal)
     headline = Fact("Spatial RMS gap", along.rms_text)
-    return Explanation(gaps.spatial, headline, [*steps, last], facts, clock.notes, 1, details=gaps)
+    return Explanation(gaps.spatial, headline, steps, facts, clock.notes, 1, details=gaps)

@@ -227,6 +227,7 @@ def _labels(layer: Labels, painter: QPainter, view: Viewport) -> None:
         size = metrics.size(0, text)
         height = size.height() + 3 * layer.badge
         width = max(size.width() + (10 if layer.badge else 4), height * layer.badge)
+        x += width / 2 * (layer.anchor == "left")
         pill = QPainterPath()
         radius = min(height, metrics.height() + 3) / 2 if layer.badge else 3
         pill.addRoundedRect(

@@ -1,12 +1,13 @@
 """DTW on step angles, drawn."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from trajviz_engine.compiled import Floats, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Explanation, Figure, Layer, Links, Step
+from trajviz_engine.core.figures import Dots, Explanation, Figure, Layer, Links, Step, StepBuilders
 from trajviz_engine.core.pair_figures import Side, pair_figure, side_origins
 from trajviz_engine.core.trajectory import Pair, Trajectory
 from trajviz_engine.geometry.resampling import even_positions, interpolate, travelled
@@ -14,7 +15,7 @@ from trajviz_engine.geometry.spaces import CIRCLE
 from trajviz_engine.measures.aal import AAL, angle_series
 from trajviz_engine.measures.explanations.dtw import Warping
 from trajviz_engine.measures.explanations.grids import Grid, Samples
-from trajviz_engine.measures.explanations.matches import Cell, Later, at_positions
+from trajviz_engine.measures.explanations.matches import Cell, at_positions
 from trajviz_engine.measures.planar import on_plane, shape_of
 from trajviz_engine.transforms.angles import step_angles
 
@@ -42,13 +43,15 @@ def explain(measure: AAL, pair: Pair) -> Explanation:
     grid = Grid(pair, *sides, measure.angle_space, "rad", [""], "angle", "step")
     warping = Warping.filled(measure, grid)
     way = "the short way round the circle" if measure.angle_space is CIRCLE else "as plain numbers"
-    *steps, last = warping.steps(f"the difference d between A's angle i and B's angle j, {way}")
+    warped = warping.steps(f"the difference d between A's angle i and B's angle j, {way}")
 
-    def figures() -> list[Figure]:
-        tracks, aside, *charts = last.figures
-        return [tracks, _angle_chart(grid, "Matched angles", [_angle_links(warping)], aside.cell), *charts]
+    def matches_step() -> Step:
+        step = warped["Matches"]()
+        tracks, aside, *charts = step.figures
+        angles = _angle_chart(grid, "Matched angles", [_angle_links(warping)], aside.cell)
+        return replace(step, figures=[tracks, angles, *charts])
 
-    steps = [_angle_step(measure, grid), *steps, replace(last, figures=Later(figures))]
+    steps: StepBuilders = {"Angles": partial(_angle_step, measure, grid), **warped, "Matches": matches_step}
     explanation = warping.explanation(steps, "Path", warping.facts, warping.matches)
     notes = [*explanation.notes]
     if pair.a.dims == 3:

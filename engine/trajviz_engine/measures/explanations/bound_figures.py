@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from trajviz_engine.core.figures import (
     Polygons,
     Scale,
     Step,
+    Steps,
     boxes,
     series,
 )
@@ -111,7 +112,8 @@ class Comparison:
         return f"{self.text(value)} · {text.percent(value / self.true, 0)}" if self.true else self.text(value)
 
     def explain(self, opening: str = _ALL) -> Explanation:
-        steps = [*map(self._bound_step, BOUNDS), self._summary_step()]
+        each_bound = {bound.title: partial(self._bound_step, key) for key, bound in BOUNDS.items()}
+        steps = Steps({**each_bound, _ALL: self._summary_step})
         facts = [
             Fact(bound.title, self.result(key), "bad" if self.exceeds(key) else "", _WORDING[key][3])
             for key, bound in BOUNDS.items()
@@ -127,7 +129,7 @@ class Comparison:
             steps,
             facts,
             [*notes, *self.notes],
-            [step.title for step in steps].index(opening),
+            steps.titles.index(opening),
             chosen={"count": len(self.a), "radius": self.bounds.radius},
             tables={"Bounds": table},
             details=self,
@@ -137,10 +139,12 @@ class Comparison:
         working = self.workings[key]
         title, (*_, term, idea) = working.bound.title, _WORDING[key]
         costs = self._costs(working)
-        terms = first_and_last(costs[costs > 0], lambda cost: text.number(cost, 3)) or "0"
+        terms = first_and_last(costs[costs > 0], lambda cost: text.number(cost, 3))
         squared = self.bounds.cost == "squared"
         formula = f"{title} = {'√' * squared}Σ {term}{'²' * squared}{' along the coarse path' * working.bound.warps}"
-        formula += f"\n   = {f'√({terms})' if squared else terms}\n   = {self.text(working.value)}"
+        if np.count_nonzero(costs) > 1:
+            formula += f"\n   = {f'√({terms})' if squared else terms}"
+        formula += f"\n   = {self.text(working.value)}"
         beside = ", above" if self.exceeds(key) else " of"
         verdict = f"Here it gives {self.text(working.value)}{beside} DTW's {self.text(self.true)}."
         upper = self._coarse(working) if working.bound.warps else self._terms(working)
@@ -356,7 +360,7 @@ class Comparison:
             written = text.quantity(value, self.unit if self.unit == "m" else "", 3)
             layers += [
                 Polygons(boxes(0, -row - 0.33, value, -row + 0.33), 0.85, 0, name=name, colour=colour),
-                Labels(np.array([[value, -row]]), [written], (7 + 3.2 * len(written), 0)),
+                Labels(np.array([[value, -row]]), [written], (4, 0), anchor="left"),
             ]
         return Figure(
             "Beside DTW",

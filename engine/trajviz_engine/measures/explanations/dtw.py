@@ -1,17 +1,27 @@
 """DTW, drawn, and the same pair under the conventions of other libraries."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from trajviz_engine.compiled import Ints
-from trajviz_engine.core.figures import Explanation, Fact, Figure, Labels, Layer, Links, Path, Step
+from trajviz_engine.core.figures import (
+    Explanation,
+    Fact,
+    Figure,
+    Labels,
+    Layer,
+    Links,
+    Path,
+    Step,
+    StepBuilders,
+)
 from trajviz_engine.core.progress import stop_if_cancelled
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.dtw import DTW, Library
 from trajviz_engine.measures.explanations.grids import PATH_COLOUR, Grid
-from trajviz_engine.measures.explanations.matches import MOST_CELLS, Later, first_and_last, value_only
+from trajviz_engine.measures.explanations.matches import MOST_CELLS, first_and_last, value_only
 from trajviz_engine.measures.explanations.tables import Table
 from trajviz_engine.measures.paths import DIAGONAL
 from trajviz_engine.measures.recurrences import HeavyDiagonal, SumOfSquares
@@ -71,15 +81,16 @@ class Warping(Table):
         over = "along the path, diagonals twice" if self.heavy else "along the path"
         return f"{self.measure.title} = {symbols} {over}\n   = {terms}\n   = {self.value_text}"
 
-    def steps(self, difference: str) -> list[Step]:
+    def steps(self, difference: str) -> StepBuilders:
         """`difference` says what d is."""
         (n, m), noun, matches = self.shape, self.grid.noun, self.matches
-        costs = self.cost_step(
+        costs = partial(
+            self.cost_step,
             "Costs",
             f"Cell (i, j) holds {difference}. Dark valleys are where the tracks are alike.",
             f"cost(i, j) = {self.cost_symbol}, with d = d(A[i], B[j])\n{n:,} × {m:,} = {n * m:,} cells",
         )
-        path = self.path_step(
+        path = (
             f"The cheapest path from corner to corner gives {self.value_text}. Each of its {len(matches):,} "
             f"cells matches a {noun} of A with one of B; where it runs level or upright, one track waits."
         )
@@ -88,7 +99,7 @@ class Warping(Table):
             f"Every {noun} is matched at least once, and the order is kept. "
             f"The {len(matches):,} matches span {mean} on average and {longest} at most."
         )
-        return [costs, self.fill_step(), path, self.matches_step(summary)]
+        return {"Costs": costs, **self.table_steps(path, summary)}
 
     @property
     def facts(self) -> list[Fact]:
@@ -109,7 +120,7 @@ def explain(measure: DTW, pair: Pair) -> Explanation:
         Fact("In other libraries", "", "heading"),
         *(Fact(each.users, value, help=f"{each.formula} = {value}") for each, value in values.items()),
     ]
-    steps.append(_libraries(warping, values, paths))
+    steps = {**steps, "Libraries": partial(_libraries, warping, values, paths)}
     return warping.explanation(steps, "Path", warping.facts + facts, warping.matches)
 
 
@@ -139,7 +150,7 @@ def _libraries(own: Warping, values: dict[Convention, str], paths: dict[Conventi
     if own.grid.pair.a.geographic:
         caption += " All are on ground distances here; given degrees, a library measures something else."
     formula = "\n".join(f"{each.formula} = {value}" for each, value in values.items())
-    return Step("Libraries", caption, Later(lambda: [_paths(own, paths), _listing(values)]), formula)
+    return Step("Libraries", caption, [_paths(own, paths), _listing(values)], formula)
 
 
 def _paths(own: Warping, paths: dict[Convention, Ints]) -> Figure:

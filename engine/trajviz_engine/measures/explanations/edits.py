@@ -1,13 +1,23 @@
 """LCSS, EDR and ERP, drawn: what is matched, and what is left out."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Labels, Layer, Links, Path
+from trajviz_engine.core.figures import (
+    Dots,
+    Explanation,
+    Fact,
+    Figure,
+    Labels,
+    Layer,
+    Links,
+    Path,
+    StepBuilders,
+)
 from trajviz_engine.core.pair_figures import Side, drawable, side_origins
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.edits import EDR, ERP, LCSS, Matching
@@ -101,16 +111,13 @@ class Edits(Table):
         if self.eps < np.inf:
             eps = matched.text(self.eps)
             caption = f"Two points may match if they lie within ε = {eps}. Only those cells are coloured."
-            costs = self.cost_step("Within ε", caption, f"match if d(A[i], B[j]) ≤ {eps}", self.eps)
+            title, formula = "Within ε", f"match if d(A[i], B[j]) ≤ {eps}"
         else:
             caption = "Matching A's point i with B's point j costs their distance d, which cell (i, j) holds."
-            costs = self.cost_step("Costs", caption, "match: d(A[i], B[j])\nleave out: g = d(point, gap)")
-        steps = [
-            costs,
-            self.fill_step(),
-            self.path_step(f"A diagonal move may pair two points; any other leaves one out. {self.summary}"),
-            self.matches_step(self.summary),
-        ]
+            title, formula = "Costs", "match: d(A[i], B[j])\nleave out: g = d(point, gap)"
+        moves = f"A diagonal move may pair two points; any other leaves one out. {self.summary}"
+        costs = partial(self.cost_step, title, caption, formula, self.eps)
+        steps: StepBuilders = {title: costs, **self.table_steps(moves, self.summary)}
         return self.explanation(steps, "Matches", facts, matched)
 
 

@@ -2,13 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, Path, Step
+from trajviz_engine.core.figures import (
+    Dots,
+    Explanation,
+    Fact,
+    Figure,
+    Layer,
+    Path,
+    Step,
+    StepBuilders,
+    Steps,
+)
 from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.core.trajectory import Pair
@@ -18,7 +28,6 @@ from trajviz_engine.measures.explanations.matches import (
     MAIN,
     MOST_CELLS,
     SIDE,
-    Later,
     Matches,
     animated,
     level,
@@ -122,7 +131,7 @@ class Walk:
 
     def walk_step(self) -> Step:
         def drawn(done: Matches, now: Matches, name: str, caption: str, formula: str) -> Step:
-            return Step("Walk", caption, Later(lambda: self._walk_figures(done, now, name)), formula)
+            return Step("Walk", caption, self._walk_figures(done, now, name), formula)
 
         def frame(k: int) -> Step:
             now, leashes = self.stops[k : k + 1], self.leashes
@@ -164,8 +173,8 @@ class Walk:
         )
         return Step("Leashes", caption, figures, self.formula)
 
-    def steps(self) -> list[Step]:
-        return [self.growth_step(), self.walk_step(), self.leash_step()]
+    def steps(self) -> StepBuilders:
+        return {"Free space": self.growth_step, "Walk": self.walk_step, "Leashes": self.leash_step}
 
     @property
     def facts(self) -> list[Fact]:
@@ -187,7 +196,8 @@ def _by_vertices(measure: DiscreteFrechet, grid: Grid) -> Explanation:
     table = Leashes.filled(measure, grid)
     walk = Walk(grid, measure.title, table.value, table.matches, table.matches, table.distance_picture)
     caption = "Cell (i, j) holds the leash d that is needed with the walkers at A's point i and B's point j."
-    steps = [table.cost_step("Distances", caption, "d = d(A[i], B[j])"), table.fill_step(), *walk.steps()]
+    costs = partial(table.cost_step, "Distances", caption, "d = d(A[i], B[j])")
+    steps: StepBuilders = {"Distances": costs, "Fill": table.fill_step, **walk.steps()}
     return table.explanation(steps, "Walk", walk.facts, table.matches)
 
 
@@ -230,7 +240,7 @@ def _along_segments(measure: Frechet, grid: Grid) -> Explanation:
     tables = {"Leashes": walk.leashes.table()}
     headline = measure.headline(value, pair)
     return Explanation(
-        value, headline, walk.steps(), [*walk.facts, hopping], opening=1, tables=tables, details=walk
+        value, headline, Steps(walk.steps()), [*walk.facts, hopping], opening=1, tables=tables, details=walk
     )
 
 

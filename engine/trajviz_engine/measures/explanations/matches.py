@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,22 +23,6 @@ _MOST_FRAMES = 150
 Cell = tuple[int, int, int, int]
 MAIN, SIDE, UPPER, LOWER = (0, 0, 2, 3), (0, 3, 2, 2), (0, 3, 1, 2), (1, 3, 1, 2)
 """The pair on the left, and one or two charts beside it."""
-
-
-class Later(Sequence[Figure]):
-    """Figures built when first looked at, so that dragging a point pays for the step on screen alone.
-
-    As for a frame, `build` must be quick and call only kernels that have already run.
-    """
-
-    def __init__(self, build: Callable[[], Sequence[Figure]]) -> None:
-        self._built = cache(build)
-
-    def __len__(self) -> int:
-        return len(self._built())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._built()[index]
 
 
 def at_positions(points: Floats, positions: Floats) -> Floats:

@@ -1,14 +1,25 @@
 """RST, drawn: the normal forms, the rotation, the inner measures, and what each switch does."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from trajviz_engine.compiled import Floats, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Explanation, Fact, Figure, Labels, Layer, Polygons, Step, boxes
+from trajviz_engine.core.figures import (
+    Explanation,
+    Fact,
+    Figure,
+    Labels,
+    Layer,
+    Polygons,
+    Step,
+    StepBuilders,
+    Steps,
+    boxes,
+)
 from trajviz_engine.core.pair_figures import pair_figure, space_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
@@ -140,28 +151,27 @@ def explain(measure: RST, pair: Pair, turn: Turn | None = None) -> Explanation:
         figure = replace(figure, layers=[given, figure.layers[0], moved])
         caption += " B is turned first, so that there is something to undo."
         facts.append(Fact("With B as given", text.quantity(measure(first, second), measure.unit(""), 5)))
-    steps = [
-        Step("Pair", caption, [figure], f"RST = {_INNER[measure.inner]}(A′, R·B′)"),
-        *_normal_form_steps(outcome, pair),
-        fit.svd_step(),
-        fit.rotate_step(),
-    ]
-    opening = len(steps) - 1
-    steps += [
-        *([_refine_step(outcome)] if measure.refine else []),
-        _measure_step(outcome),
-        _switches(outcome),
-    ]
+    steps = Steps(
+        {
+            "Pair": lambda: Step("Pair", caption, [figure], f"RST = {_INNER[measure.inner]}(A′, R·B′)"),
+            **_normal_form_steps(outcome, pair),
+            "SVD": fit.svd_step,
+            "Rotate": fit.rotate_step,
+            **({"Refine": partial(_refine_step, outcome)} if measure.refine else {}),
+            "Result": partial(_measure_step, outcome),
+            "Options": partial(_switches, outcome),
+        }
+    )
     notes = [
         f"{form.name} does not move, so it has no shape, and every rotation fits alike."
         for form in outcome.forms
         if not form.points.any()
     ]
     headline = replace(measure.headline(round(value, 9), pair), name=f"RST ({_INNER[measure.inner]})")
-    return Explanation(value, headline, steps, facts, notes, opening, details=outcome)
+    return Explanation(value, headline, steps, facts, notes, steps.titles.index("Rotate"), details=outcome)
 
 
-def _normal_form_steps(outcome: Outcome, pair: Pair) -> list[Step]:
+def _normal_form_steps(outcome: Outcome, pair: Pair) -> StepBuilders:
     measure, unit = outcome.measure, pair.unit
     # A geographic track is measured on a plane of its own, and is drawn moved to its place on the pair's.
     places = [flat.mean(0) - s.points.mean(0) for flat, s in zip((pair.flat_a, pair.flat_b), outcome.shapes)]
@@ -169,9 +179,8 @@ def _normal_form_steps(outcome: Outcome, pair: Pair) -> list[Step]:
         [shape.at(frozen(shape.points + place)) for shape, place in zip(shapes, places)]
         for shapes in (outcome.shapes, outcome.smooth)
     )
-    steps = (
-        [] if measure.filter == "none" else [filter_step(raw, smooth, unit, measure.filter, measure.strength)]
-    )
+    filtering = partial(filter_step, raw, smooth, unit, measure.filter, measure.strength)
+    steps = {} if measure.filter == "none" else {"Filter": filtering}
     sizes = " and ".join(f"{len(shape.points):,}" for shape in raw)
     caption = f"The {sizes} points become {measure.count} each, evenly spaced along the path. "
     spacings = [text.length(travelled(s.points)[-1] / (measure.count - 1), unit) for s in smooth]
@@ -182,16 +191,16 @@ def _normal_form_steps(outcome: Outcome, pair: Pair) -> list[Step]:
         before = [f.at(frozen(interpolate(s.points, f.positions))) for f, s in zip(outcome.forms, smooth)]
         scaled = outcome.forms
     middle = [shape.at(centred(shape.points)) for shape in before]
-    sized = [centre_step(before, unit), scale_step(middle, scaled, unit)]
+    sized = {"Centre": partial(centre_step, before, unit), "Scale": partial(scale_step, middle, scaled, unit)}
+
+    def resample_step(remark: str, old: Shapes, new: Shapes, unit: str) -> Step:
+        return Step("Resample", caption + remark, changed_in_place(old, new, unit), formula)
+
     if measure.published:
-        caption += "As published this comes last, so centre and size lean towards densely sampled stretches."
-        return [
-            *steps,
-            *sized,
-            Step("Resample", caption, changed_in_place(scaled, outcome.forms, "radii"), formula),
-        ]
-    caption += "The paper centres first, which lets densely sampled stretches pull the centre; see Published."
-    return [*steps, Step("Resample", caption, changed_in_place(smooth, before, unit), formula), *sized]
+        remark = "As published this comes last, so centre and size lean towards densely sampled stretches."
+        return {**steps, **sized, "Resample": partial(resample_step, remark, scaled, outcome.forms, "radii")}
+    remark = "The paper centres first, which lets densely sampled stretches pull the centre; see Published."
+    return {**steps, "Resample": partial(resample_step, remark, smooth, before, unit), **sized}
 
 
 def _side_by_side(outcome: Outcome, first: Shape, titles: tuple[str, str], rows: int = 1) -> list[Figure]:
@@ -233,7 +242,7 @@ def _measure_step(outcome: Outcome) -> Step:
             Polygons(
                 corners, 0.8, 0, name=name, colour="accent" if column else "faint", tip=texts.__getitem__
             ),
-            Labels(np.column_stack([widths[:, column], middles]), texts, (34, 0)),
+            Labels(np.column_stack([widths[:, column], middles]), texts, (6, 0), anchor="left"),
         ]
     chart = Figure(
         "The three inner measures",

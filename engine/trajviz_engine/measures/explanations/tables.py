@@ -1,7 +1,7 @@
 """A recurrence's table, drawn: its costs, how it fills, and the path back through it."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -19,13 +19,15 @@ from trajviz_engine.core.figures import (
     Polygons,
     Scale,
     Step,
+    StepBuilders,
+    Steps,
     boxes,
 )
 from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.measures.elastic import Elastic
 from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE, PATH_COLOUR, Grid, Pooled
-from trajviz_engine.measures.explanations.matches import Cell, Later, Matches, animated, level, pulled_apart
+from trajviz_engine.measures.explanations.matches import Cell, Matches, animated, level, pulled_apart
 from trajviz_engine.measures.paths import best_path
 from trajviz_engine.measures.recurrences import Recurrence
 from trajviz_engine.measures.sweeps import corridor_limits, table
@@ -213,25 +215,21 @@ class Table:
         if self.band_layers:
             share = text.percent(self.size / np.prod(self.shape), 0)
             caption += f" The band keeps {self.size:,} of the cells ({share})."
-        figures = Later(
-            lambda: self.grid.three_way("Distances", [self.distance_picture(most), *self.band_layers])
-        )
+        figures = self.grid.three_way("Distances", [self.distance_picture(most), *self.band_layers])
         return Step(title, caption, figures, formula)
 
     def fill_step(self) -> Step:
         """Cell by cell if there are few, and else row by row, showing the best cell of the row."""
         (firsts, stops), by_cell = self.row_spans, max(self.shape) <= _FEW_A_SIDE
-        before, whole = np.cumsum(stops - firsts) - (stops - firsts), cache(self.total_picture)
+        before, whole = np.cumsum(stops - firsts) - (stops - firsts), self.total_picture()
 
         def drawn(i: int, j: int, last: tuple[int, int] | None, progress: str) -> Step:
-            def figures() -> list[Figure]:
-                return self._fill_figures(i, j, self.total_picture(last, whole().scale) if last else whole())
-
+            figures = self._fill_figures(i, j, self.total_picture(last, whole.scale) if last else whole)
             caption = (
                 f"{progress}. {self.letter}(i, j) is {self.meaning}, and follows from its neighbours ↓, ← "
                 "and ↙. Hover over a cell for its numbers."
             )
-            return Step("Fill", caption, Later(figures), self.recurrence(i, j))
+            return Step("Fill", caption, figures, self.recurrence(i, j))
 
         def frame(k: int) -> Step:
             if by_cell:
@@ -259,10 +257,10 @@ class Table:
         return self.grid.three_way(self.title, [picture, *self.band_layers, *marks], under, [*over, link])
 
     def path_step(self, caption: str) -> Step:
-        whole = cache(self.total_picture)
+        whole = self.total_picture()
 
         def figures(path: Ints, from_start: bool) -> list[Figure]:
-            layers = [whole(), *self.band_layers, path_layer(path, max(self.shape))]
+            layers = [whole, *self.band_layers, path_layer(path, max(self.shape))]
             return self.grid.three_way(self.title, layers, *self.on_tracks(path, from_start))
 
         def frame(k: int) -> Step:
@@ -270,11 +268,19 @@ class Table:
             walking = f"Back from the last cell, always to the neighbour that gave a cell its value: now at ({i}, {j})."
             return Step("Path", walking, figures(self.path[-1 - k :], False), self.recurrence(i, j))
 
-        last = Step("Path", caption, Later(lambda: figures(self.path, True)), self.formula)
+        last = Step("Path", caption, figures(self.path, True), self.formula)
         return animated(last, len(self.path) - 1, frame)
 
     def matches_step(self, caption: str) -> Step:
-        return Step("Matches", caption, Later(self._match_figures), self.formula)
+        return Step("Matches", caption, self._match_figures(), self.formula)
+
+    def table_steps(self, path_caption: str, summary: str) -> StepBuilders:
+        """Those after the costs."""
+        return {
+            "Fill": self.fill_step,
+            "Path": partial(self.path_step, path_caption),
+            "Matches": partial(self.matches_step, summary),
+        }
 
     def lengths_chart(self, cell: Cell) -> Figure:
         return self.matches.chart("Each match", "cell of the path", cell)
@@ -303,7 +309,7 @@ class Table:
         ]
 
     def explanation(
-        self, steps: list[Step], opening: str, facts: list[Fact], matches: Matches
+        self, steps: StepBuilders, opening: str, facts: list[Fact], matches: Matches
     ) -> Explanation:
         (n, m), notes = self.shape, []
         sizes = [Fact("Table", f"{n:,} × {m:,}")]
@@ -314,10 +320,10 @@ class Table:
         return Explanation(
             self.value,
             self.measure.headline(self.value, self.grid.pair),
-            steps,
+            Steps(steps),
             [*sizes, *facts],
             notes,
-            [step.title for step in steps].index(opening),
+            list(steps).index(opening),
             tables={"Matches": matches.table()},
             details=self,
         )

@@ -1,7 +1,9 @@
 """Triangle division, drawn."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from trajviz_engine.core.figures import (
     Path,
     Polygons,
     Step,
+    Steps,
     origins,
     series,
 )
@@ -122,6 +125,24 @@ class Division:
         unit = unit or text.length_unit(self.pair.unit, 2)
         return Figure("Summed area", layers, "chart", "triangles", "SA", y_unit=unit, cell=cell)
 
+    def pair_step(self) -> Step:
+        first, second = (text.length(track.length, self.pair.unit) for track in (self.pair.a, self.pair.b))
+        caption = (
+            "A pointer starts at the first point of each track. One of the two advances at a time, and each "
+            "move adds a triangle."
+        )
+        return Step(
+            "The pair", caption, [self.overview(0, [], (0, 0, 1, 1))], f"Length = ({first} + {second}) / 2"
+        )
+
+    def divide_step(self) -> Step:
+        return replace(self.frame(len(self.areas) - 1), frames=len(self.areas), frame=self.frame)
+
+    def result_step(self, caption: str, formula: str) -> Step:
+        count = len(self.areas)
+        figures = [self.overview(count, [], (0, 0, 1, 3)), self.progress(count, (0, 3, 1, 2))]
+        return Step("Area per length", caption, figures, formula)
+
     def frame(self, k: int) -> Step:
         pair, i, j = self.pair, int(self.i[k]), int(self.j[k])
         a, b, space = pair.flat_a, pair.flat_b, space_of(pair.a)
@@ -222,24 +243,12 @@ def explain(measure: TD, pair: Pair, editable: bool = True) -> Explanation:
         f"APL = SA / Length\n   = {area_text} / {length_text} = {apl}\n"
         f"Similarity = 1 − SA / Length²\n   = {text.percent(similarity, 2)}"
     )
-    steps = [
-        Step(
-            "The pair",
-            "A pointer starts at the first point of each track. One of the two advances at a time, and each "
-            "move adds a triangle.",
-            [division.overview(0, [], (0, 0, 1, 1))],
-            f"Length = ({text.length(pair.a.length, pair.unit)} + {text.length(pair.b.length, pair.unit)}) / 2",
-        ),
-        *([replace(division.frame(count - 1), frames=count, frame=division.frame)] if count else []),
-        Step(
-            "Area per length",
-            caption,
-            [division.overview(count, [], (0, 0, 1, 3)), division.progress(count, (0, 3, 1, 2))],
-            formula,
-        ),
-    ]
+    steps: dict[str, Callable[[], Step]] = {"The pair": division.pair_step}
+    if count:
+        steps["Divide"] = division.divide_step
+    steps["Area per length"] = partial(division.result_step, caption, formula)
     notes += _caveats(measure, division, value, similarity)
-    return Explanation(value, measure.headline(value, pair), steps, facts, notes, details=division)
+    return Explanation(value, measure.headline(value, pair), Steps(steps), facts, notes, details=division)
 
 
 def _caveats(measure: TD, division: Division, value: float, similarity: float) -> list[str]:
