@@ -2,24 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
-from trajviz_engine.compiled import Floats, Ints, kernel
-from trajviz_engine.compiled.lanes import LANES
+from trajviz_engine.compiled import Floats, Ints, frozen, inlined, kernel
+from trajviz_engine.compiled.lanes import LANES, every, least, spread, store
 from trajviz_engine.core.dataset import Dataset
-from trajviz_engine.geometry.spaces import Space
+from trajviz_engine.geometry.spaces import Point, Space, point_at
 from trajviz_engine.measures.base import Measure, Prepared, space_of
 from trajviz_engine.measures.segments import (
     nearest_squared,
-    polyline,
     polylines,
     put_vertices,
-    squared_gaps,
+    segments_of,
+    to_segment,
     vertex_stride,
 )
-from trajviz_engine.measures.sweeps import scratch
+from trajviz_engine.measures.sweeps import load_points, scratch
+
+Chosen = tuple[Floats, Ints, Ints]
+
+_FIRST = frozen(np.zeros(1), np.int64)
+_SCOUTING = 5  # one group of vertices in so many goes first, to find a large gap early
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,48 +31,104 @@ class WithLines(Prepared):
     lines: Prepared
 
 
-@kernel
-def _summary(squared: Floats, largest: bool) -> float:
-    total = 0.0
-    for value in squared:
-        total = max(total, value) if largest else total + math.sqrt(value)
-    return math.sqrt(total) if largest else total / len(squared)
+@inlined
+def _track(chosen: Chosen, k: int) -> Floats:
+    points, offsets, tracks = chosen
+    return points[offsets[tracks[k]] : offsets[tracks[k] + 1]]
 
 
 @kernel
-def _one_way(space: Space, vertices: Floats, line: Floats, largest: bool) -> float:
-    return _summary(squared_gaps(space, vertices, line), largest)
-
-
-@kernel
-def _all_one_way(
-    space: Space, vertices: tuple[Floats, Ints, Ints], lines: tuple[Floats, Ints, Ints], largest: bool
-) -> Floats:
-    """The vertices of all chosen tracks go through the lanes as one stream, so none is padded."""
-    (points, offsets, tracks), (line_points, line_offsets, line_tracks) = vertices, lines
-    ends = np.zeros(len(tracks) + 1, np.int64)
-    for k in range(len(tracks)):
-        ends[k + 1] = ends[k] + offsets[tracks[k] + 1] - offsets[tracks[k]]
-    stride = vertex_stride(ends[-1] + LANES)
+def _in_channels(space: Space, chosen: Chosen, padding: int) -> tuple[Floats, int, Ints]:
+    """The vertices as one stream, its stride, and where each track starts. `padding` repeats last vertices."""
+    starts = np.zeros(len(chosen[2]) + 1, np.int64)
+    for k in range(len(starts) - 1):
+        starts[k + 1] = starts[k] + len(_track(chosen, k)) + padding
+    stride = vertex_stride(starts[-1] + LANES)
     channels = scratch(4 * stride)
-    for k in range(len(tracks)):
-        put_vertices(space, channels, stride, ends[k], points[offsets[tracks[k]] : offsets[tracks[k] + 1]])
-    values = np.empty((len(tracks), len(line_tracks)))
-    for column in range(len(line_tracks)):
-        line = line_points[line_offsets[line_tracks[column]] : line_offsets[line_tracks[column] + 1]]
-        squared = nearest_squared(space, channels, stride, ends[-1], line)
-        for k in range(len(tracks)):
-            values[k, column] = _summary(squared[ends[k] : ends[k + 1]], largest)
+    for k in range(len(starts) - 1):
+        put_vertices(space, channels, stride, starts[k], _track(chosen, k))
+    return channels, stride, starts
+
+
+@kernel
+def _mean_gaps(space: Space, vertices: Chosen, lines: Chosen) -> Floats:
+    """From each track's vertices to each line. They go through the lanes as one stream, so none is padded."""
+    channels, stride, starts = _in_channels(space, vertices, 0)
+    values = np.empty((len(vertices[2]), len(lines[2])))
+    for column in range(len(lines[2])):
+        squared = nearest_squared(space, channels, stride, starts[-1], _track(lines, column))
+        for k in range(len(values)):
+            total = 0.0
+            for i in range(starts[k], starts[k + 1]):
+                total += math.sqrt(squared[i])
+            values[k, column] = total / (starts[k + 1] - starts[k])
     return values
 
 
+@inlined
+def _search(space: Space, p: Point, segments: Floats, end: Point, near: int, enough: float) -> tuple[Point, int]:
+    """Squared gaps to the line, searched outwards from segment `near`, until all lanes are within `enough`.
+
+    Also gives the segment that ended the search, or −1 if none did.
+    """
+    best, count = spread(space.squared(p, end)), len(segments)  # as in `nearest_squared`
+    for step in range(count):
+        j = near + (step + 1 >> 1 if step & 1 else -(step >> 1))
+        j += count if j < 0 else -count if j >= count else 0
+        best = least(best, to_segment(space, p, segments, j)[0])
+        if every(best <= enough):
+            return best, j
+    return best, -1
+
+
+@kernel
+def _raise_to_largest_gaps(space: Space, vertices: Chosen, lines: Chosen, squared: Floats) -> None:
+    """A vertex is left as soon as it lies within the largest squared gap so far, which it then cannot raise."""
+    channels, stride, starts = _in_channels(space, vertices, LANES - 1)
+    for column in range(len(lines[2])):
+        line = _track(lines, column)
+        segments, end = segments_of(space, line), point_at(space, line, len(line) - 1)
+        for k in range(len(squared)):
+            groups, largest = (starts[k + 1] - starts[k]) // LANES, squared[k, column]
+            for scouting in True, False:
+                near = 0
+                for group in range(groups):
+                    if (group % _SCOUTING == 0) != scouting:
+                        continue
+                    p = load_points(channels, starts[k] + group * LANES, stride)
+                    best, found = _search(space, p, segments, end, near, largest)
+                    if found >= 0:
+                        near = found
+                        continue
+                    store(channels, 3 * stride, best)
+                    for lane in range(LANES):
+                        largest = max(largest, channels[3 * stride + lane])
+            squared[k, column] = largest
+
+
+@kernel
+def _largest_gaps(space: Space, a: tuple[Chosen, Chosen], b: tuple[Chosen, Chosen]) -> Floats:
+    """The second way starts from the gaps of the first."""
+    back = np.zeros((len(b[0][2]), len(a[0][2])))
+    _raise_to_largest_gaps(space, b[0], a[1], back)
+    squared = back.T.copy()
+    _raise_to_largest_gaps(space, a[0], b[1], squared)
+    return squared
+
+
+def _alone(points: Floats, space: Space) -> tuple[Chosen, Chosen]:
+    """One track's vertices and line."""
+    offsets = frozen(np.array([0, len(points)]), np.int64)
+    return (points, offsets, _FIRST), (*polylines(points, offsets, space), _FIRST)
+
+
 class NearestSegment(Measure):
-    largest: ClassVar[bool]
+    def both_ways(self, space: Space, a: tuple[Chosen, Chosen], b: tuple[Chosen, Chosen]) -> Floats:
+        """The values, from each side's vertices and lines."""
+        raise NotImplementedError
 
     def between(self, a: Floats, b: Floats, space: Space) -> float:
-        there = _one_way(space, a, polyline(b, space), self.largest)
-        back = _one_way(space, b, polyline(a, space), self.largest)
-        return max(there, back) if self.largest else (there + back) / 2
+        return float(self.both_ways(space, _alone(a, space), _alone(b, space))[0, 0])
 
     def prepare(self, data: Dataset) -> Prepared:
         space = space_of(data)
@@ -79,9 +139,8 @@ class NearestSegment(Measure):
         self, left: Prepared, rows: Ints, right: Prepared, columns: Ints, cutoff: float = math.inf
     ) -> Floats:
         assert isinstance(left, WithLines) and isinstance(right, WithLines)
-        there = _all_one_way(left.space, left.chosen(rows), right.lines.chosen(columns), self.largest)
-        back = _all_one_way(left.space, right.chosen(columns), left.lines.chosen(rows), self.largest).T
-        return np.maximum(there, back) if self.largest else (there + back) / 2
+        a, b = (left.chosen(rows), left.lines.chosen(rows)), (right.chosen(columns), right.lines.chosen(columns))
+        return self.both_ways(left.space, a, b)
 
 
 class Hausdorff(NearestSegment):
@@ -89,7 +148,9 @@ class Hausdorff(NearestSegment):
 
     key = "hausdorff"
     title = "Hausdorff"
-    largest = True
+
+    def both_ways(self, space: Space, a: tuple[Chosen, Chosen], b: tuple[Chosen, Chosen]) -> Floats:
+        return np.sqrt(_largest_gaps(space, a, b))
 
 
 class SSPD(NearestSegment):
@@ -97,4 +158,6 @@ class SSPD(NearestSegment):
 
     key = "sspd"
     title = "SSPD"
-    largest = False
+
+    def both_ways(self, space: Space, a: tuple[Chosen, Chosen], b: tuple[Chosen, Chosen]) -> Floats:
+        return (_mean_gaps(space, a[0], b[1]) + _mean_gaps(space, b[0], a[1]).T) / 2

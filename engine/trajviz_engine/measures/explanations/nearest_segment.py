@@ -24,7 +24,7 @@ from trajviz_engine.measures.explanations.matches import (
     value_only,
 )
 from trajviz_engine.measures.explanations.tracing import distances_across, distances_along
-from trajviz_engine.measures.nearest_segment import NearestSegment
+from trajviz_engine.measures.nearest_segment import Hausdorff, NearestSegment
 from trajviz_engine.measures.segments import nearest_positions
 
 _CELLS_A_CALL = 4_000_000
@@ -109,14 +109,15 @@ def explain(measure: NearestSegment, pair: Pair) -> Explanation:
     a, b = Line.of(pair.a), Line.of(pair.b)
     if len(a.points) * len(b.points) > MOST_CELLS:
         return value_only(measure, pair, len(a.points), len(b.points))
-    ways = there, back = OneWay.of(pair, "a", b, measure.largest), OneWay.of(pair, "b", a, measure.largest)
+    largest = isinstance(measure, Hausdorff)
+    ways = there, back = OneWay.of(pair, "a", b, largest), OneWay.of(pair, "b", a, largest)
     worse = max(ways, key=lambda way: way.value)
-    value = worse.value if measure.largest else (there.value + back.value) / 2
+    value = worse.value if largest else (there.value + back.value) / 2
     headline, both = measure.headline(value, pair), [way.gaps.text(way.value) for way in ways]
-    form = "max({}, {})" if measure.largest else "({} + {}) / 2"
+    form = "max({}, {})" if largest else "({} + {}) / 2"
     formula = f"{measure.title} = {form.format('A to B', 'B to A')}\n   = {form.format(*both)}\n   = {headline.text}"
     caption = (
-        f"{measure.title} is the {'larger' if measure.largest else 'mean'} of the two ways, {headline.text}. "
+        f"{measure.title} is the {'larger' if largest else 'mean'} of the two ways, {headline.text}. "
         "Order plays no part, so a track and its reverse score 0."
     )
     figures = [
