@@ -56,7 +56,7 @@ def run(source: Any = None, **options: Any) -> int:
     if (saved := QSettings().value("theme")) in theme.THEMES.keys() - {theme.current().name}:
         theme.apply(str(saved))
     window = Window()
-    window.show()
+    window.show_on_screen()
     window.state.opened.connect(_warm_up, Qt.ConnectionType.SingleShotConnection)
     window.files.start(source, options)
     interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from trajviz.widgets.data_panel import DataPanel
 
 _PANEL_WIDTH = 240
+_SIZE = QSize(1500, 920)
 
 
 class Window(QMainWindow):
@@ -31,7 +32,7 @@ class Window(QMainWindow):
         """Those that have been opened."""
         self.data_panel: DataPanel | None = None
         self._loader = self.jobs.slot("Loading the view")
-        self._presenting = False
+        self._presenting, self._with_sidebars = False, True
         self._build(view)
         bar = self.menuBar()
         self.menus = {name: bar.addMenu("&" + name) for name in ("File", "Edit", "View", "Learn", "Help")}
@@ -48,11 +49,7 @@ class Window(QMainWindow):
         self.state.message.connect(lambda text: self.status.showMessage(text, 8000))
         self.setAcceptDrops(True)
         self.setWindowTitle("trajviz[*]")
-        self.resize(
-            self.screen()
-            .availableSize()
-            .boundedTo(self.size().scaled(1500, 920, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
+        self.resize(_SIZE.boundedTo(self.screen().availableSize()))
 
     def _build(self, view: str) -> None:
         self.tabs = QTabBar(expanding=False, drawBase=False)
@@ -73,6 +70,14 @@ class Window(QMainWindow):
         self.setCentralWidget(self.split)
         self.status = Status(self.jobs)
         self.setStatusBar(self.status)
+
+    def show_on_screen(self) -> None:
+        """Maximised on a small screen, where a title bar would push the status bar out of sight."""
+        room = self.screen().availableSize()
+        if room.width() > _SIZE.width() + 20 and room.height() > _SIZE.height() + 60:
+            self.show()
+        else:
+            self.showMaximized()
 
     @property
     def view_name(self) -> str:
@@ -95,7 +100,7 @@ class Window(QMainWindow):
             kind = getattr(importlib.import_module(f"trajviz.views.{name}"), f"{VIEWS[name]}View")
             view = self.views[name] = kind(self.state, self.jobs)
             view.pointer_moved.connect(self.status.position.setText)
-            view.sidebar.setVisible(not self._presenting)
+            view.sidebar.setVisible(self._with_sidebars)
             self._stack.addWidget(view)
             if name == self.view_name:
                 self._load_view()
@@ -104,17 +109,20 @@ class Window(QMainWindow):
     def hide_panels(self, hidden: bool) -> None:
         """Leave only the figures, their caption and the player."""
         self._presenting = hidden
-        for part in (
-            self.menuBar(),
-            self.tabs,
-            self.status,
-            self.data_panel,
-            *(v.sidebar for v in self.views.values()),
-        ):
+        self._show_sidebars(not hidden)
+        for part in self.menuBar(), self.tabs, self.status, self.data_panel:
             if part is not None:
                 part.setVisible(not hidden)
         for view in self.views.values():
             view.rescale()
+
+    def toggle_sidebars(self) -> None:
+        self._show_sidebars(not self._with_sidebars)
+
+    def _show_sidebars(self, shown: bool) -> None:
+        self._with_sidebars = shown
+        for view in self.views.values():
+            view.sidebar.setVisible(shown)
 
     def _opened(self) -> None:
         self.setWindowTitle(f"{self.state.data.source.name.replace('[*]', '[*][*]')}[*] – trajviz")

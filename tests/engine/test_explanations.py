@@ -11,7 +11,7 @@ import pytest
 
 import trajviz_engine as tv
 from trajviz_engine.core.errors import Cancelled
-from trajviz_engine.core.figures import Links, Matrix
+from trajviz_engine.core.figures import Links, Matrix, Sight
 from trajviz_engine.core.progress import Progress
 from trajviz_engine.measures.explanations import dtw as dtw_explanation
 from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE
@@ -173,7 +173,7 @@ def test_a_large_table_is_pooled_and_gives_every_cell_up_close():
     costs, _, path, *_ = tv.measure("dtw").explain(a, b[:700]).steps
     matrix = costs.figures[0].layers[0]
     assert matrix.values.shape == (MOST_CELLS_A_SIDE, MOST_CELLS_A_SIDE)
-    close = matrix.closer((10, 14), (500, 502))
+    close = matrix.closer(Sight((10, 14), (500, 502), 400, 400))
     assert close.box == (9.5, 499.5, 14.5, 502.5)
     np.testing.assert_allclose(close.values, np.linalg.norm(a[500:503, None] - b[10:15], axis=2))
     assert len(next(x for x in path.figures[-1].layers if x.name.startswith("matches (1 in")).starts) <= 400

@@ -90,9 +90,7 @@ def fill_view(window: "Window", menu: QMenu) -> None:
     add_action(menu, "Previous Frame", on_view(lambda view: view.player.frame_by(-1)), ",")
     add_action(menu, "Play or Pause", on_view(lambda view: view.player.toggle()), "Space")
     add_action(menu, "Show Everything", on_view(lambda view: view.board.fit()), "F")
-    add_action(
-        menu, "Parameters", on_view(lambda view: view.sidebar.setVisible(view.sidebar.isHidden())), "P"
-    )
+    add_action(menu, "Parameters", window.toggle_sidebars, "P")
     menu.addSeparator()
     themes = QActionGroup(menu)
     for name in theme.THEMES:

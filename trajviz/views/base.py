@@ -13,6 +13,7 @@ from trajviz.jobs import Jobs, error_text
 from trajviz.state import Section, State, measure_section
 from trajviz.widgets import pictures, theme
 from trajviz.widgets.canvas.gestures import Drag, Pointer
+from trajviz.widgets.canvas.sharpening import Sharpener
 from trajviz.widgets.controls import Chips, Notice, column, holder, row
 from trajviz.widgets.player import Player
 from trajviz.widgets.readout import Readout
@@ -70,6 +71,8 @@ class View(QWidget):
         self._stream = QTimer(self, singleShot=True, interval=_STREAM_MILLISECONDS)
         self._stream.timeout.connect(self._build_other_steps)
         self._build()
+        self._sharpener = Sharpener(self.board, jobs)
+        self._sharpener.changed.connect(self.redraw)
         self.player.moved.connect(self._show_step)
         self.board.hovered.connect(self._report_pointer)
         self.board.dragged.connect(self._drag_point)
@@ -235,7 +238,7 @@ class View(QWidget):
 
     def _show_step(self) -> None:
         assert self.explanation is not None
-        step = self.decorate(self.player.step)
+        step = self._sharpener.applied(self.decorate(self.player.step))
         if step.counter:
             self.player.counter.setText(f" {step.counter}")
         self.picture.show_step(step, self.explanation.headline)
@@ -243,6 +246,7 @@ class View(QWidget):
 
     def _clear(self) -> None:
         self.explanation = self.shown_request = None
+        self._sharpener.clear()
         self.player.clear()
         self.player.hide()
         self.readout.hide()

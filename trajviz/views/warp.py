@@ -1,21 +1,16 @@
 """Any measure's explanation, and the lower bounds of DTW."""
 
-from dataclasses import replace
 from functools import partial
-
-from PySide6.QtCore import QTimer
 
 from trajviz.jobs import Jobs
 from trajviz.state import Section, State
 from trajviz.views.base import View
 from trajviz.widgets.controls import button
 from trajviz.widgets.settings_panel import MEASURE, Sections
-from trajviz_engine.core.figures import Explanation, Figure, Step
+from trajviz_engine.core.figures import Explanation
 from trajviz_engine.measures.explanations.bounds import BoundSettings, explain_bounds, find_overshoot
-from trajviz_engine.measures.explanations.grids import Pooled
 
 BOUNDS = Section("warp.bounds", BoundSettings, "Lower bounds")
-_REST_MILLISECONDS = 60
 
 
 class WarpView(View):
@@ -30,10 +25,6 @@ class WarpView(View):
         )
         self.tools.addWidget(self._finder)
         self._finder.hide()
-        self._windows: object = {}
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
-        self._rest.timeout.connect(self._sharpen)
-        self.board.viewport_changed.connect(self._sharpen_soon)
         state.data_changed.connect(self._search.cancel)
 
     def sections(self) -> Sections:
@@ -50,33 +41,6 @@ class WarpView(View):
 
     def present(self, explanation: Explanation | None) -> None:
         self._finder.setVisible(self.mode == "Bounds")
-
-    def decorate(self, step: Step) -> Step:
-        """A pooled matrix that is zoomed into shows the cells of that part."""
-        windows = self._windows = self._zoomed_windows()
-
-        def sharpened(figure: Figure) -> Figure:
-            if figure.key not in windows:
-                return figure
-            layers = [x.closer(*windows[figure.key]) if isinstance(x, Pooled) else x for x in figure.layers]
-            return replace(figure, layers=layers)
-
-        return replace(step, figures=[sharpened(figure) for figure in step.figures]) if windows else step
-
-    def _zoomed_windows(self) -> dict[str, tuple[tuple[float, float], tuple[float, float]]]:
-        return {
-            key: (plot.viewport.x_range, plot.viewport.y_range)
-            for key, plot in self.board.plots.items()
-            if plot.zoomed and any(isinstance(layer, Pooled) for layer in plot.figure.layers)
-        }
-
-    def _sharpen_soon(self) -> None:
-        if not self._rest.isActive():
-            self._rest.start()
-
-    def _sharpen(self) -> None:
-        if self._zoomed_windows() != self._windows:
-            self.redraw()
 
     def _find_overshoot(self) -> None:
         self._search.submit(

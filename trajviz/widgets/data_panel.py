@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from trajviz.jobs import Jobs
 from trajviz.state import State
-from trajviz.widgets.controls import IconButton, column, label, plain_tip, row
+from trajviz.widgets.controls import ElidedLabel, IconButton, column, label, plain_tip, row
 from trajviz.widgets.summaries import contents, left_out
 from trajviz.widgets.table import Table
 from trajviz_engine import Dataset
@@ -73,9 +73,7 @@ class DataPanel(QWidget):
         )
         self.table = Table(jobs)
         self.hint = label(role="muted", wrap=True)
-        self.picks = {side: label(role=side) for side in "ab"}
-        for pick in self.picks.values():
-            pick.setMinimumWidth(1)
+        self.picks = {side: ElidedLabel(side) for side in "ab"}
         pair = row(
             column(*self.picks.values(), spacing=2), IconButton("swap", "Swap A and B (X)", state.swap)
         )

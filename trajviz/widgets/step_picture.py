@@ -1,5 +1,6 @@
 """A step as it is exported: its figures, over its title, the result and its caption."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,8 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from trajviz.widgets.canvas.board import Board
-from trajviz.widgets.controls import column, label, row
+from trajviz.widgets.controls import ElidedLabel, column, label, row
 from trajviz_engine.core.figures import Fact, Step
+
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=%|(k?m²?|m?s|min|h|rad|radii|units?²?)\b)")
 
 
 class StepPicture(QWidget):
@@ -17,10 +20,8 @@ class StepPicture(QWidget):
         self.setObjectName("stage")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.board = Board()
-        self.title, self.result, self.caption = label(role="title"), label(role="title"), label(wrap=True)
+        self.title, self.result, self.caption = ElidedLabel("title"), ElidedLabel("title"), label(wrap=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        for line in self.title, self.result:
-            line.setMinimumWidth(1)
         words = column(row(self.title, None, self.result), self.caption, spacing=1)
         words.setContentsMargins(8, 0, 8, 0)
         self.setLayout(column(self.board, words, margin=4, spacing=2))
@@ -29,7 +30,7 @@ class StepPicture(QWidget):
         headline = step.headline or headline
         self.title.setText(step.title)
         self.result.setText(f"{headline.name}: {headline.text}")
-        self.caption.setText(step.caption)
+        self.caption.setText(_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", step.caption))
         # Room for two lines, so that the figures do not jump when a caption wraps.
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
         self.board.show_figures(step.figures)

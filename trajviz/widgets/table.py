@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -121,7 +122,7 @@ class Table(QTableView):
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(22)
+        self._fit_rows()
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setStretchLastSection(True)
@@ -160,6 +161,22 @@ class Table(QTableView):
         for column, width in enumerate(self._widths):
             self.setColumnWidth(column, width + spare * (column < fitting))
 
+    def _fit_rows(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(round(22 * theme.current().zoom))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._fit_rows()
+        super().changeEvent(event)
+
+    def scrollTo(
+        self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
+    ) -> None:
+        """Up and down only: whole rows are chosen, so a click must not move the columns."""
+        across = self.horizontalScrollBar().value()
+        super().scrollTo(index, hint)
+        self.horizontalScrollBar().setValue(across)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.width() != self._fitted_to:
@@ -177,12 +194,13 @@ class Table(QTableView):
 
     def mark(self, marks: Mapping[int, tuple[str, str]]) -> None:
         """Row → a prefix and a colour role."""
-        self.rows.marks = marks
-        self.viewport().update()
+        if marks != self.rows.marks:
+            self.rows.marks = marks
+            self.viewport().update()
 
     def reveal(self, row: int) -> None:
         if len(at := np.flatnonzero(self.rows.order == row)):
-            self.scrollTo(self.rows.index(int(at[0]), max(0, self.columnAt(0))))
+            self.scrollTo(self.rows.index(int(at[0]), 0))
 
     def select(self, rows: Ints) -> None:
         """Highlight rows without signalling. Of a very scattered selection, only the top ones."""

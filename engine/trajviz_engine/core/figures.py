@@ -6,7 +6,7 @@ All text is plain text. Coordinates are (k, 2), or (k, 3) throughout a 3D figure
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -116,6 +116,24 @@ class Matrix(Layer):
     cell_text: Callable[[float], str] | None = None
     """Writes each value in its cell when there is room."""
     smooth: bool = False
+
+
+class Sight(NamedTuple):
+    """What a plot shows, and on how many pixels."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Zoomable(Matrix):
+    """An image of something that has more detail."""
+
+    closer: Callable[[Sight], Matrix]
+    slow: bool = False
+    """Whether `closer` needs a job. Only the values and the box of its result are then taken."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def shortened(name: str, most: int) -> str:
+    return name if len(name) <= most else name[: most - 1] + "…"
+
+
 def settings(chosen: "Parameters") -> str:
     """Parameters as `name=value`, without those that are unset, off as usual, or of no effect."""
     used = [

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core.dataset import Dataset, rows_of
-from trajviz_engine.core.figures import Colour, Dots, Layer, Matrix, Path
+from trajviz_engine.core.figures import Colour, Dots, Layer, Matrix, Path, Sight, Zoomable
 from trajviz_engine.maps.projection import robust_box
-from trajviz_engine.maps.raster import Box, Exposure, Lines, Window, rasterise, toned
+from trajviz_engine.maps.raster import MOST_PIXELS, Box, Exposure, Lines, Window, rasterise, toned
 
 MOST_VECTOR_POINTS = 6_000
 _PIXELS = 1100
@@ -74,10 +74,24 @@ def _layers(
     if solid or count <= MOST_VECTOR_POINTS:
         some = tracks[:: math.ceil(count / MOST_VECTOR_POINTS)]
         return [extent, *track_layers(lines, some, colour, width=1.0, opacity=0.8)]
-    window = Window.around(corners, _PIXELS, equal=data.dims > 1)
-    sums = rasterise(lines, window, None if chosen is None else tracks)
-    opacity = toned(sums, Exposure.of(sums), np.zeros((256, 3), np.uint8))[..., 3].copy()
-    return [extent, Matrix(opacity, window.box, colour=colour, smooth=True, fit=False)]
+    drawn = None if chosen is None else tracks
+    whole = _image(lines, drawn, Window.around(corners, _PIXELS, equal=data.dims > 1))
+
+    def closer(sight: Sight) -> Matrix:
+        (left, right), (bottom, top) = sight.x, sight.y
+        if not (left < right and bottom < top and 0 < sight.width * sight.height <= MOST_PIXELS):
+            return whole
+        return _image(lines, drawn, Window((left, bottom, right, top), sight.width, sight.height))
+
+    return [
+        extent,
+        Zoomable(whole.values, whole.box, colour=colour, smooth=True, fit=False, closer=closer, slow=True),
+    ]
+
+
+def _image(lines: Lines, tracks: Ints | None, window: Window) -> Matrix:
+    sums = rasterise(lines, window, tracks)
+    return Matrix(toned(sums, Exposure.of(sums), np.zeros((256, 3), np.uint8))[..., 3].copy(), window.box)
 
 
 def broken_path(lines: Lines, tracks: Ints) -> Floats:

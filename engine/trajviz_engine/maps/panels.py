@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.compiled import Floats, frozen
+from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Labels, Layer, Polygons, boxes
 from trajviz_engine.maps.colouring import in_natural_order
@@ -47,13 +48,11 @@ class Panels:
 
     def layers(self) -> list[Layer]:
         low, high = (corner + self.shifts[: self.shown] for corner in self.box)
-        names = [
-            name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…" for name in self.names
-        ]
+        names = [text.shortened(name, _LONGEST_NAME) for name in self.names]
         tops = np.column_stack([(low[:, 0] + high[:, 0]) / 2, high[:, 1]])
         return [
             Polygons(boxes(*low.T, *high.T), fill=0, colour="faint", opacity=0.5),
-            Labels(tops, [*names, "no label"][: self.shown], colour="ink"),
+            Labels(tops, [*names, "no label"][: self.shown], (0, 9), colour="ink"),
         ]
 
 
@@ -66,7 +65,7 @@ def panels_of(data: Dataset) -> Panels:
         range(1, shown + 1), key=lambda n: max(n * size[0] / _STAGE_SHAPE, math.ceil(shown / n) * size[1])
     )
     rows, across = np.divmod(np.arange(len(names) + 1), columns)
-    shifts = np.column_stack([across, -rows]) * size * (1.04, 1.12)
+    shifts = np.column_stack([across, -rows]) * size * (1.04, 1.2)
     panel = labels.replace_strict(
         names, range(len(names)), default=len(names), return_dtype=pl.Int64
     ).to_numpy()

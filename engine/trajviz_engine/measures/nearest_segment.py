@@ -66,7 +66,9 @@ def _mean_gaps(space: Space, vertices: Chosen, lines: Chosen) -> Floats:
 
 
 @inlined
-def _search(space: Space, p: Point, segments: Floats, end: Point, near: int, enough: float) -> tuple[Point, int]:
+def _search(
+    space: Space, p: Point, segments: Floats, end: Point, near: int, enough: float
+) -> tuple[Point, int]:
     """Squared gaps to the line, searched outwards from segment `near`, until all lanes are within `enough`.
 
     Also gives the segment that ended the search, or −1 if none did.
@@ -139,7 +141,10 @@ class NearestSegment(Measure):
         self, left: Prepared, rows: Ints, right: Prepared, columns: Ints, cutoff: float = math.inf
     ) -> Floats:
         assert isinstance(left, WithLines) and isinstance(right, WithLines)
-        a, b = (left.chosen(rows), left.lines.chosen(rows)), (right.chosen(columns), right.lines.chosen(columns))
+        a, b = (
+            (left.chosen(rows), left.lines.chosen(rows)),
+            (right.chosen(columns), right.lines.chosen(columns)),
+        )
         return self.both_ways(left.space, a, b)
 
 

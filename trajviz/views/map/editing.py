@@ -13,6 +13,7 @@ from trajviz_engine.transforms.disturbances import Disturbance
 
 DISTURBANCE = Section("map.disturbance", Disturbance, "B as a disturbed A")
 _FIRST_DISTURBANCE = {"rotate": 20.0, "noise": 0.5}
+_DRAWN = "drawn"
 _MOST_DRAWN_SAMPLES = 100_000
 
 
@@ -22,9 +23,9 @@ def stroke_track(scene: Scene, stroke: Stroke) -> Trajectory:
     if data.dims == 1:
         x, y = flat[np.argsort(flat[:, 0], kind="stable")].T
         count = int(np.clip(round(x[-1] - x[0]) + 1, 2, _MOST_DRAWN_SAMPLES))
-        return Trajectory(np.interp(np.linspace(x[0], x[-1], count), x, y), id="drawn")
+        return Trajectory(np.interp(np.linspace(x[0], x[-1], count), x, y), id=_DRAWN)
     times = None if data.geographic else stroke.times
-    return Trajectory(scene.unplace(flat, None), times, "drawn", geographic=data.geographic)
+    return Trajectory(scene.unplace(flat, None), times, _DRAWN, geographic=data.geographic)
 
 
 def _copy_name(track: Trajectory) -> str:
@@ -48,6 +49,11 @@ class Editor:
     def b_is_copy(self) -> bool:
         document = self._state.document
         return document.b.index is None and document.b.track.id == _copy_name(document.a.track)
+
+    @property
+    def has_stroke(self) -> bool:
+        document = self._state.document
+        return any(pick.index is None and pick.track.id == _DRAWN for pick in (document.a, document.b))
 
     def start_copy(self) -> None:
         if DISTURBANCE.key not in self._state.settings:

@@ -72,8 +72,8 @@ class Picture:
     window: Window | None = None
     still: Sequence[Layer] = ()
     """The tracks with the selection lit, between the graticule and the overlay."""
-    playing: Sequence[Layer] = ()
-    """The same, faint enough for trails to stand out."""
+    faint: Sequence[Layer] = ()
+    """The same, faint enough for trails and strokes to stand out."""
 
 
 def draw(subject: Subject, window: Window, ratio: float, every: int = 1) -> Picture:

@@ -14,6 +14,11 @@ TOOLS = {
     "Draw A": "Draw a stroke by hand as A (A)",
     "Draw B": "Draw a stroke by hand as B (B)",
 }
+PROMPTS = {
+    "Lasso": "Drag round the tracks to select. A click clears the selection, and V goes back to picking.",
+    "Draw A": "Drag to draw A. V goes back to picking.",
+    "Draw B": "Drag to draw B. V goes back to picking.",
+}
 
 
 class ColourChooser(QComboBox):

@@ -18,7 +18,7 @@ from trajviz.views.map.basemap import Basemap
 from trajviz.views.map.editing import DISTURBANCE, Editor
 from trajviz.views.map.imagery import Imagery, Subject, draw, window_of
 from trajviz.views.map.overlay import Overlay
-from trajviz.views.map.toolbar import TOOLS, ColourChooser
+from trajviz.views.map.toolbar import PROMPTS, TOOLS, ColourChooser
 from trajviz.widgets import theme
 from trajviz.widgets.canvas.gestures import Drag, Pointer, Stroke
 from trajviz.widgets.canvas.plot import Plot
@@ -169,7 +169,9 @@ class MapView(View):
         (figure,), picture = step.figures, self.imagery.picture
         playing, overlay = step.title == PLAYBACK, self.overlay.lines
         nothing = np.empty((0, 3 if self.state.data.dims == 3 else 2))
-        layers = [*self.basemap.layers, *(picture.playing if playing else picture.still), *figure.layers]
+        drawing = self.tool.startswith("Draw") or (self.editor.has_stroke and not len(self._lit()))
+        tracks = picture.faint if playing or drawing else picture.still
+        layers = [*self.basemap.layers, *tracks, *figure.layers]
         if not playing and (count := len(self._lit())):
             layers.append(Links(nothing, nothing, 2.0, name=f"{count:,} selected", colour="accent"))
         if overlay is not None:
@@ -178,7 +180,8 @@ class MapView(View):
             figure, layers=[*layers, *self._hover_layers], credit=self.basemap.credit
         )
         self._follow_soon.start()
-        return dataclasses.replace(step, figures=[figure])
+        caption = step.caption if playing else PROMPTS.get(self.tool, step.caption)
+        return dataclasses.replace(step, figures=[figure], caption=caption)
 
     def _show_controls(self) -> None:
         data = self.state.data
@@ -192,7 +195,7 @@ class MapView(View):
         self.basemap.setVisible(data.geographic)
 
     def _step_shown(self) -> None:
-        playing = self.player.steps[self.player.index].title == PLAYBACK
+        playing = self.player.title == PLAYBACK
         if playing != self._playing and (details := self.details):
             self._playing, timeline = playing, details.timeline
             self._show_controls()
@@ -291,6 +294,7 @@ class MapView(View):
         self.board.set_drawing(tool != "Pick")
         if details := self.details:
             self._show_controls()
+            self.redraw()
             if tool.startswith("Draw"):
                 self.player.go(0)
                 if details.scene.panels is not None:  # a stroke has no label, and so no panel

@@ -34,6 +34,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         super().__init__(side)
         self._described: tuple[str, str, Mapping[float, str] | None] = "", "", None
         self._thickness = 0.0
+        self.partner: Axis | None = None
+        """The other axis of a spatial plot, with which this one changes from m to km."""
 
     def describe(self, name: str, unit: str, ticks: Mapping[float, str] | None, shown: bool) -> None:
         """Axes are equally thick, so that plots line up, unless long names on the left need more."""
@@ -48,15 +50,18 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             (self.setWidth if self.orientation == "left" else self.setHeight)(thickness)
         self.update()
 
+    def _unit(self) -> tuple[str, float]:
+        span = max(axis.range[1] - axis.range[0] for axis in (self, self.partner or self))
+        return axis_unit(self._described[1], span)
+
     def ticks(self) -> tuple[Floats, list[str]]:
-        _, unit, named = self._described
-        low, high = self.range
+        named, (low, high) = self._described[2], self.range
         if named is not None:
             values = [value for value in sorted(named) if low <= value <= high]
             return np.array(values), [named[value] for value in values]
         pixels, spacing = (self.height(), 48) if self.orientation == "left" else (self.width(), 80)
         round_values = round_ticks(low, high, pixels / (spacing * theme.current().zoom))
-        shown = round_values / axis_unit(unit, high - low)[1]
+        shown = round_values / self._unit()[1]
         if self.orientation == "left" and len(shown) > 1:  # long numbers would run into the title
             for size, suffix in (1e6, " M"), (1e3, " k"):
                 if size / 10 <= shown[1] - shown[0] < 1e8 and abs(shown).max() >= max(size, 1e5):
@@ -88,10 +93,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
                 strokes.text_at(painter, width - 5 - metrics.horizontalAdvance(label) / 2, height - at, label)
             else:
                 strokes.text_at(painter, at, 10 * colours.zoom, label)
-        name, unit, _named = self._described
-        title = _fitted_title(
-            painter, name, axis_unit(unit, high - low)[0], height if upright else width + 20
-        )
+        title = _fitted_title(painter, self._described[0], self._unit()[0], height if upright else width + 20)
         painter.setPen(colours.colour("ink"))
         if upright:
             painter.save()

@@ -1,11 +1,12 @@
 """One painter for each kind of layer."""
 
+import math
 from functools import singledispatch
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPainterPath
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPainterPath, QTransform
 
 from trajviz.widgets import theme
 from trajviz.widgets.canvas import strokes
@@ -188,7 +189,14 @@ def _matrix(layer: Matrix, painter: QPainter, view: Viewport) -> None:
     # Qt's SVG writer ignores a source rectangle.
     part = image if source.toRect() == image.rect() else image.copy(source.toRect())
     density = painter.device().devicePixelRatioF()
-    if max(wide, high) * density < 0.6 and painter.paintEngine().type() == QPaintEngine.Type.Raster:
+    on_pixels = painter.paintEngine().type() == QPaintEngine.Type.Raster
+    if not on_pixels and not layer.smooth and min(wide, high) > 1.5:  # SVG viewers would blur large cells
+        factors = (
+            min(math.ceil(2 * side), 2000 // count + 1)
+            for side, count in ((wide, part.width()), (high, part.height()))
+        )
+        part = part.transformed(QTransform.fromScale(*factors))
+    elif on_pixels and max(wide, high) * density < 0.6:
         # A painter samples four pixels only, and so breaks thin lines when it shrinks an image this much.
         size = (target.size() * density).toSize().expandedTo(QSize(1, 1))
         part = part.scaled(

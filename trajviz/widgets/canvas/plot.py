@@ -1,6 +1,7 @@
 """One figure on screen."""
 
 from collections.abc import Callable, Collection
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from trajviz_engine.core.figures import Figure
 
 _MARGIN = 0.06
 # Left and right, then bottom and top.
-_ORBIT_LABELS, _POLAR_LABELS = ((40, 34), (20, 2)), ((38, 32), (20, 20))
+_ORBIT_LABELS, _POLAR_LABELS = ((40, 34), (28, 2)), ((38, 32), (20, 20))
 # An animation would jitter if the view followed every frame, so it stays while it is this well used.
 _WELL_USED = 0.72
 
@@ -114,6 +115,8 @@ class Plot(QWidget):
         if self._fitted is None or not (self.box.held or _still_serves(self._bounds, bounds, figure)):
             self._bounds = bounds
         flat = bounds.shape[1] == 2 and figure.kind != "polar" and figure.axes
+        for axis, other in permutations(self.axes.values()):
+            axis.partner = other if figure.kind == "space" else None
         self.axes["bottom"].describe(figure.x, figure.x_unit, figure.x_ticks, flat)
         self.axes["left"].describe(figure.y, figure.y_unit, figure.y_ticks, flat)
         self.box.setAspectLocked(figure.kind != "chart" or bounds.shape[1] == 3)

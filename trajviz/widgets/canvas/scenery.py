@@ -85,7 +85,7 @@ def paint_floor(painter: QPainter, view: Viewport, figure: Figure) -> None:
     near = np.where(view.orbit.basis[2] > 0, high, low)
     floor = box_corners(view.box)[::2]
     leftmost = floor[view.pixels(floor)[:, 0].argmin()]
-    middle = view.pixels(view.box.mean(axis=0))
+    middle, spans = view.pixels(view.box.mean(axis=0)), high - low
     units = figure.x_unit, figure.y_unit, figure.x_unit if figure.kind == "space" else ""
     painter.setFont(colours.font(11))
     taken: list[QRectF] = []
@@ -109,7 +109,7 @@ def paint_floor(painter: QPainter, view: Viewport, figure: Figure) -> None:
             continue
         outward = (ends[1] - ends[0])[::-1] * (1, -1) / size * colours.zoom
         outward *= 1 if outward @ (ends.mean(axis=0) - middle) > 0 else -1
-        unit, factor = axis_unit(units[axis], float(high[axis] - low[axis]))
+        unit, factor = axis_unit(units[axis], float(spans.max() if figure.kind == "space" else spans[axis]))
         painter.setPen(colours.colour("muted"))
         for (x, y), label in zip(view.pixels(marks) + outward * (19, 12), tick_texts(ticks / factor)):
             place = QRectF(painter.fontMetrics().boundingRect(label)).adjusted(-2, 1, 2, -1)
@@ -119,7 +119,10 @@ def paint_floor(painter: QPainter, view: Viewport, figure: Figure) -> None:
                 strokes.text_at(painter, x, y, label)
         painter.setPen(colours.colour("ink"))
         x, y = ends[1] - (0, 13 * colours.zoom) if axis == 2 else ends.mean(axis=0) + outward * (54, 32)
-        strokes.text_at(painter, x, y, axis_title(name, unit))
+        title = axis_title(name, unit)
+        half = np.array(painter.fontMetrics().size(0, title).toTuple()) / 2
+        x, y = np.clip((x, y), half, (view.width, view.height) - half)
+        strokes.text_at(painter, x, y, title)
     for layer in figure.layers:
         if isinstance(layer, Path) and layer.arrows and len(layer.points) > 1:
             shadow = view.pixels(layer.points * (1, 1, 0) + (0, 0, low[2]))

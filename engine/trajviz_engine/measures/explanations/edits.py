@@ -75,7 +75,7 @@ class Edits(Table):
             marked, name = points[::stride], "left out" if stride == 1 else "left out (some)"
             places = drawable(flat)[marked]
             under += [] if self.aside else self.left_out_layers(side, marked, places)
-            over.append(Dots(places, 8, True, name=name))
+            over.append(Dots(places, 8, True, name=name * bool(len(marked))))
         return under, over if self.aside else [*self.scenery, *over]
 
     def left_out_layers(self, side: Side, points: Ints, places: Floats) -> list[Layer]:
@@ -87,7 +87,8 @@ class Edits(Table):
         start, turn = drawable(self.grid.pair.flat_a)[0], np.linspace(0, 2 * np.pi, 65)
         ring = np.column_stack([np.cos(turn), np.sin(turn), 0 * turn])[:, : len(start)]
         shape = ring if self.grid.pair.a.dims > 1 else np.array([[0.0, -1], [0, 1]])
-        return [Path(start + self.eps * shape, 1.2, True, name="ε", fit=False)]
+        near = bool(self.eps < np.ptp(drawable(self.grid.pair.flat_a), axis=0).max() / 2)
+        return [Path(start + self.eps * shape, 1.2, True, name="ε", fit=near)]
 
     @property
     def counts(self) -> tuple[int, int, int, int]:

@@ -18,11 +18,12 @@ from trajviz_engine.core.figures import (
     Step,
     StepBuilders,
     Steps,
+    Zoomable,
 )
 from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.core.trajectory import Pair
-from trajviz_engine.measures.explanations.grids import PATH_COLOUR, Grid, Pooled
+from trajviz_engine.measures.explanations.grids import PATH_COLOUR, Grid
 from trajviz_engine.measures.explanations.lines import Line
 from trajviz_engine.measures.explanations.matches import (
     MAIN,
@@ -64,7 +65,7 @@ class Walk:
     value: float
     leashes: Matches
     stops: Matches
-    free_space: Callable[[float], Pooled]
+    free_space: Callable[[float], Zoomable]
     """The places that a leash of some length can join."""
 
     @property
@@ -76,14 +77,14 @@ class Walk:
         return f"{self.title} = the longest leash of the best walk\n   = {self.leashes.tip(self.longest)}"
 
     @cached_property
-    def picture(self) -> Pooled:
+    def picture(self) -> Zoomable:
         return self.free_space(self.value)
 
     def route(self, leashes: Matches) -> Path:
         return Path(np.column_stack([leashes.b, leashes.a]), 2.4, name="walk", colour=PATH_COLOUR)
 
     def growth_step(self) -> Step:
-        def drawn(leash: float, picture: Pooled, verdict: str, marks: list[Layer]) -> Step:
+        def drawn(leash: float, picture: Zoomable, verdict: str, marks: list[Layer]) -> Step:
             length = self.leashes.text(leash)
             caption = (
                 f"The free space holds the places on A and B that a leash of {length} can join. {verdict}"
@@ -221,7 +222,7 @@ def _along_segments(measure: Frechet, grid: Grid) -> Explanation:
         distance = text.quantity(distances(np.array([i]), np.array([j]))[0, 0], grid.unit)
         return f"d({place_text('A', i)}, {place_text('B', j)}) = {distance}"
 
-    def free_space(leash: float) -> Pooled:
+    def free_space(leash: float) -> Zoomable:
         def values(rows: Floats, columns: Floats) -> Floats:
             every = distances(rows, columns)
             return np.where(every <= leash, every, np.nan)

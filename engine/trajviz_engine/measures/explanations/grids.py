@@ -10,7 +10,7 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Figure, Layer, Matrix, Path, Scale, series
+from trajviz_engine.core.figures import Figure, Layer, Path, Scale, Zoomable, series
 from trajviz_engine.core.pair_figures import Side, pair_figure, side_origins
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.geometry.spaces import Space
@@ -24,14 +24,6 @@ MATRIX: Final = "matrix"
 PATH_COLOUR: Final = 11  # stands out on the dark end of the colour ramp, in both themes
 MOST_CELLS_A_SIDE = 300
 _CURVE_STYLES: tuple[dict[str, Any], ...] = ({}, {"opacity": 0.42}, {"width": 1.0, "dashed": True})
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Pooled(Matrix):
-    """A matrix of which one cell in each block is drawn."""
-
-    closer: Callable[[Span, Span], Matrix]
-    """The part within an x and a y range, in as much detail as fits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +91,7 @@ class Grid:
         cell_text: Callable[[float], str] | None = None,
         between: bool = False,
         within: tuple[Span, Span] = ((-math.inf, math.inf), (-math.inf, math.inf)),
-    ) -> Pooled:
+    ) -> Zoomable:
         """`values(rows, columns)` as an image; `scale` may follow from the largest of them.
 
         With `between`, rows and columns are fractional and run along the segments.
@@ -110,7 +102,7 @@ class Grid:
         cells = values(rows, columns)
         if not isinstance(scale, Scale):
             scale = scale(float(cells.max(initial=0, where=np.isfinite(cells))))
-        return Pooled(
+        return Zoomable(
             cells,
             (left, bottom, right, top),
             scale,
@@ -118,7 +110,7 @@ class Grid:
             self.b.origins("b", columns),
             cell_text,
             tip=lambda index: tip(rows[index // len(columns)], columns[index % len(columns)]),
-            closer=lambda x, y: self.picture(values, tip, scale, cell_text, between, (x, y)),
+            closer=lambda sight: self.picture(values, tip, scale, cell_text, between, (sight.x, sight.y)),
         )
 
     @property

@@ -21,12 +21,13 @@ from trajviz_engine.core.figures import (
     Step,
     StepBuilders,
     Steps,
+    Zoomable,
     boxes,
 )
 from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.measures.elastic import Elastic
-from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE, PATH_COLOUR, Grid, Pooled
+from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE, PATH_COLOUR, Grid
 from trajviz_engine.measures.explanations.matches import Cell, Matches, animated, level, pulled_apart
 from trajviz_engine.measures.paths import best_path
 from trajviz_engine.measures.recurrences import Recurrence
@@ -168,7 +169,7 @@ class Table:
         edges = Links(starts, starts + n + 1, dashed=True, name="band", colour="muted", fit=False)
         return [edges] if offsets else []
 
-    def distance_picture(self, most: float = np.inf) -> Pooled:
+    def distance_picture(self, most: float = np.inf) -> Zoomable:
         """The distances in the band, as far as they are at most `most`."""
         grid = self.grid
 
@@ -188,7 +189,7 @@ class Table:
         metres = grid.unit if grid.unit == "m" else ""
         return grid.picture(values, tip, scale, lambda value: text.quantity(value, metres, 3))
 
-    def total_picture(self, last: tuple[int, int] | None = None, scale: Scale | None = None) -> Pooled:
+    def total_picture(self, last: tuple[int, int] | None = None, scale: Scale | None = None) -> Zoomable:
         """The table, up to a cell. Its tips refer to the table, which keeping it here would tie in a cycle."""
         power = self.colour_power
 
@@ -243,7 +244,7 @@ class Table:
         last = drawn(n - 1, m - 1, None, f"All {self.size:,} cells are filled")
         return animated(last, self.size - 1 if by_cell else n - 1, frame)
 
-    def _fill_figures(self, i: int, j: int, picture: Pooled) -> list[Figure]:
+    def _fill_figures(self, i: int, j: int, picture: Zoomable) -> list[Figure]:
         path, here = self.path_to(i, j), np.array([[i, j]])
         if max(self.shape) <= _FEW_A_SIDE:
             near = np.array([[i - 1, j], [i, j - 1], [i - 1, j - 1]])
