@@ -21,6 +21,8 @@ from trajviz.window import Window
 
 def application() -> QApplication:
     """The one application object, set up on first use."""
+    # At a Mac's 72 dpi, Qt would enlarge and crop exported vectors.
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_Use96Dpi)
     app = QApplication.instance() or QApplication(["trajviz"])
     assert isinstance(app, QApplication)
     if app.findChild(GuiThreadCollector) is None:
@@ -82,7 +84,11 @@ def _warm_up() -> None:
     quiet = subprocess.DEVNULL
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "TRAJVIZ_THREADS": "1"}
     command = [sys.executable, "-P", "-m", "trajviz.warm_up"]
-    atexit.register(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment).kill)
+    no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    process = subprocess.Popen(
+        command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, creationflags=no_console
+    )
+    atexit.register(process.kill)
 
 
 def settle(window: Window) -> None:

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from PySide6.QtTest import QTest
 
 import trajviz_engine as tv
 
@@ -62,13 +61,12 @@ def test_every_measure_is_drawn_at_every_step(small):
             assert small.view.board.plots and small.view.caption.text()
 
 
-def test_zooming_into_a_pooled_matrix_shows_its_cells_and_moves_the_inputs(app):
+def test_zooming_into_a_pooled_matrix_shows_its_cells_and_moves_the_inputs(app, qtbot):
     app.open(tv.Dataset.from_arrays(list(np.random.default_rng(0).normal(size=(2, 700, 2)))), "warp")
     matrix = app.plot("matrix")
     assert matrix.figure.layers[0].values.shape == (300, 300)
     matrix.zoom_to(np.array([100, 200]), np.array([110, 205]))
-    while matrix.figure.layers[0].values.shape == (300, 300) and app.view._rest.isActive():
-        QTest.qWait(10)
+    qtbot.waitUntil(lambda: matrix.figure.layers[0].values.shape != (300, 300))
     assert matrix.figure.layers[0].values.shape == (6, 13)
     assert app.plot("B").viewport.x_range == pytest.approx(matrix.viewport.x_range)
     assert app.plot("A").viewport.y_range == pytest.approx(matrix.viewport.y_range)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
+from PySide6.QtWidgets import QGraphicsOpacityEffect, QScrollArea, QSplitter, QWidget
 
 from trajviz.jobs import Jobs, error_text
 from trajviz.state import Section, State, measure_section
@@ -26,6 +26,7 @@ from trajviz_engine.core.progress import stop_if_cancelled
 from trajviz_engine.samples.catalogue import SAMPLES
 
 _SIDEBAR_WIDTH = 292
+_OUTDATED_MILLISECONDS = 500
 _STREAM_MILLISECONDS = 150  # changes that follow closer than this come from a drag
 
 
@@ -70,6 +71,8 @@ class View(QWidget):
         self._soon.timeout.connect(self._run)
         self._stream = QTimer(self, singleShot=True, interval=_STREAM_MILLISECONDS)
         self._stream.timeout.connect(self._build_other_steps)
+        self._outdated = QTimer(self, singleShot=True, interval=_OUTDATED_MILLISECONDS)
+        self._outdated.timeout.connect(partial(self._fade, True))
         self._build()
         self._sharpener = Sharpener(self.board, jobs)
         self._sharpener.changed.connect(self.redraw)
@@ -184,6 +187,7 @@ class View(QWidget):
 
     def exporting(self, captioned: bool = True) -> AbstractContextManager[QWidget]:
         """The widget to render into a file."""
+        self._fade(False)
         return self.picture.exporting(captioned)
 
     def save_picture(self, path: str | Path, captioned: bool = True) -> None:
@@ -204,6 +208,8 @@ class View(QWidget):
         if self.explanation is None:
             self.notice.hide()
             self.title.setText("Working…")
+        elif not self._outdated.isActive():
+            self._outdated.start()
         topic = self.topic()
         streaming = live and self._stream.isActive() and topic == self._shown_topic
         only = self.player.title if streaming else ""
@@ -221,6 +227,7 @@ class View(QWidget):
         opening = explanation.opening if topic != self._shown_topic or self.explanation is None else None
         self.explanation, self._shown_topic, self.shown_request = explanation, topic, request
         self._stream.start()
+        self._fade(False)
         self.notice.hide()
         if self._refit or opening is not None:
             self._refit = False
@@ -236,6 +243,13 @@ class View(QWidget):
             self.player.go(step if isinstance(step, int) else places.get(step or "", opening), frame)
         self.presented.emit()
 
+    def _fade(self, faded: bool) -> None:
+        """While a long job runs, the result on screen is not that of the form."""
+        self._outdated.stop()
+        for part in self.picture, self.readout:
+            if faded or part.graphicsEffect():
+                part.setGraphicsEffect(QGraphicsOpacityEffect(part, opacity=0.35) if faded else None)
+
     def _show_step(self) -> None:
         assert self.explanation is not None
         step = self._sharpener.applied(self.decorate(self.player.step))
@@ -246,6 +260,7 @@ class View(QWidget):
 
     def _clear(self) -> None:
         self.explanation = self.shown_request = None
+        self._fade(False)
         self._sharpener.clear()
         self.player.clear()
         self.player.hide()

@@ -11,7 +11,7 @@ from trajviz.widgets.canvas.board import Board
 from trajviz.widgets.controls import ElidedLabel, column, label, row
 from trajviz_engine.core.figures import Fact, Step
 
-_BEFORE_UNIT = re.compile(r"(?<=\d) (?=%|(k?m²?|m?s|min|h|rad|radii|units?²?)\b)")
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=%|(k?m²?|m?s|min|h|rad|radii|bits|units?²?)\b)|(?<=\d,) (?=\d+\))")
 
 
 class StepPicture(QWidget):

@@ -13,7 +13,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba import extending, types
-from numba.core.caching import IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -66,6 +67,15 @@ class _FilePerSignature(IndexDataCacheFile):  # type: ignore[misc]
         return self._load_data(self._name(key)) if Path(self._data_path(self._name(key))).exists() else None
 
 
+class _LoadsWithoutCompiler(FunctionCache):  # type: ignore[misc]
+    """Numba sets up its whole compiler before it looks in the cache, where compiled code needs only the runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile an engine function on first use, release the GIL in it, and keep it on disk."""
     previous = numba.config.CACHE_DIR
@@ -75,6 +85,7 @@ def kernel(function: Function) -> Function:
     finally:
         numba.config.CACHE_DIR = previous
     if not numba.config.DISABLE_JIT:
+        compiled._cache.__class__ = _LoadsWithoutCompiler
         compiled._cache._cache_file.__class__ = _FilePerSignature
     return cast(Function, compiled)
 

@@ -184,8 +184,10 @@ class TileFile:
 
     def _ask(self, query: str, *values: int) -> Any:
         steps = iter(range(_MOST_QUERY_STEPS, 0, -1))
+        # SQLite takes no server in a URI, so a Windows share goes into the path.
+        uri = re.sub(r"^file://(?!/)", "file:////", self.path.as_uri())
         try:
-            with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro&immutable=1", uri=True)) as database:
+            with closing(sqlite3.connect(f"{uri}?mode=ro&immutable=1", uri=True)) as database:
                 database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MOST_TILE_BYTES)
                 database.set_progress_handler(lambda: not next(steps, 0), 100_000)  # `tiles` may be any view
                 row = database.execute(query, values).fetchone()

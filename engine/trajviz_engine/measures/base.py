@@ -22,6 +22,7 @@ from trajviz_engine.core.trajectory import (
     require_comparable,
 )
 from trajviz_engine.geometry.spaces import FLAT, GLOBE, Space
+from trajviz_engine.measures.sweeps import Chosen
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Prepared:
     def track(self, index: int) -> Floats:
         return self.points[self.offsets[index] : self.offsets[index + 1]]
 
-    def chosen(self, tracks: Ints) -> tuple[Floats, Ints, Ints]:
+    def chosen(self, tracks: Ints) -> Chosen:
         """Some of the tracks, as kernels take them."""
         return self.points, self.offsets, frozen(tracks, np.int64)
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trajviz_engine.compiled import Floats, Ints, frozen
+from trajviz_engine.compiled import Floats, frozen
 from trajviz_engine.compiled.lanes import LANES
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import Parameters, parameter, unknown_name
@@ -22,7 +22,7 @@ from trajviz_engine.geometry.spaces import CIRCLE, FLAT, Space
 from trajviz_engine.measures.dtw import COSTS
 from trajviz_engine.measures.range_sweep import interleaved, sweep_ranges
 from trajviz_engine.measures.recurrences import Recurrence
-from trajviz_engine.measures.sweeps import Corridor, sweep_block, sweep_pair
+from trajviz_engine.measures.sweeps import Chosen, Corridor, sweep_block, sweep_pair
 from trajviz_engine.transforms.paa import box_ranges, paa, segment_sizes
 
 BoundCost: TypeAlias = Literal["euclidean", "squared", "circular"]
@@ -195,7 +195,7 @@ class Bounds(Parameters):
         """The true value for each candidate, on this thread."""
         points = self._checked(query, candidates)
 
-        def every(series: Floats) -> tuple[Floats, Ints, Ints]:
+        def every(series: Floats) -> Chosen:
             tracks = np.arange(len(series) + 1)
             offsets = frozen(tracks * len(points), np.int64)
             return frozen(series.reshape(-1, points.shape[1])), offsets, frozen(tracks[:-1], np.int64)

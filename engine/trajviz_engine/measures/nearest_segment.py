@@ -18,9 +18,7 @@ from trajviz_engine.measures.segments import (
     to_segment,
     vertex_stride,
 )
-from trajviz_engine.measures.sweeps import load_points, scratch
-
-Chosen = tuple[Floats, Ints, Ints]
+from trajviz_engine.measures.sweeps import Chosen, load_points, scratch, track_of
 
 _FIRST = frozen(np.zeros(1), np.int64)
 _SCOUTING = 5  # one group of vertices in so many goes first, to find a large gap early
@@ -31,22 +29,16 @@ class WithLines(Prepared):
     lines: Prepared
 
 
-@inlined
-def _track(chosen: Chosen, k: int) -> Floats:
-    points, offsets, tracks = chosen
-    return points[offsets[tracks[k]] : offsets[tracks[k] + 1]]
-
-
 @kernel
 def _in_channels(space: Space, chosen: Chosen, padding: int) -> tuple[Floats, int, Ints]:
     """The vertices as one stream, its stride, and where each track starts. `padding` repeats last vertices."""
     starts = np.zeros(len(chosen[2]) + 1, np.int64)
     for k in range(len(starts) - 1):
-        starts[k + 1] = starts[k] + len(_track(chosen, k)) + padding
+        starts[k + 1] = starts[k] + len(track_of(chosen, k)) + padding
     stride = vertex_stride(starts[-1] + LANES)
     channels = scratch(4 * stride)
     for k in range(len(starts) - 1):
-        put_vertices(space, channels, stride, starts[k], _track(chosen, k))
+        put_vertices(space, channels, stride, starts[k], track_of(chosen, k))
     return channels, stride, starts
 
 
@@ -56,7 +48,7 @@ def _mean_gaps(space: Space, vertices: Chosen, lines: Chosen) -> Floats:
     channels, stride, starts = _in_channels(space, vertices, 0)
     values = np.empty((len(vertices[2]), len(lines[2])))
     for column in range(len(lines[2])):
-        squared = nearest_squared(space, channels, stride, starts[-1], _track(lines, column))
+        squared = nearest_squared(space, channels, stride, starts[-1], track_of(lines, column))
         for k in range(len(values)):
             total = 0.0
             for i in range(starts[k], starts[k + 1]):
@@ -88,7 +80,7 @@ def _raise_to_largest_gaps(space: Space, vertices: Chosen, lines: Chosen, square
     """A vertex is left as soon as it lies within the largest squared gap so far, which it then cannot raise."""
     channels, stride, starts = _in_channels(space, vertices, LANES - 1)
     for column in range(len(lines[2])):
-        line = _track(lines, column)
+        line = track_of(lines, column)
         segments, end = segments_of(space, line), point_at(space, line, len(line) - 1)
         for k in range(len(squared)):
             groups, largest = (starts[k + 1] - starts[k]) // LANES, squared[k, column]

@@ -8,6 +8,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats, Ints, kernel
 from trajviz_engine.geometry.spaces import Space
 from trajviz_engine.measures.base import Measure, Prepared
+from trajviz_engine.measures.sweeps import Chosen, track_of
 
 
 class PairRule(Protocol):
@@ -23,16 +24,16 @@ def _one(rule: PairRule, space: Space, a: Floats, b: Floats) -> float:
 def _each(
     rule: PairRule,
     space: Space,
-    left: tuple[Floats, Ints, Ints],
-    right: tuple[Floats, Ints, Ints],
+    left: Chosen,
+    right: Chosen,
     cutoff: float,
 ) -> Floats:
-    (a_points, a_offsets, rows), (b_points, b_offsets, columns) = left, right
+    rows, columns = left[2], right[2]
     values = np.empty((len(rows), len(columns)))
     for row in range(len(rows)):
-        a = a_points[a_offsets[rows[row]] : a_offsets[rows[row] + 1]]
+        a = track_of(left, row)
         for column in range(len(columns)):
-            b = b_points[b_offsets[columns[column]] : b_offsets[columns[column] + 1]]
+            b = track_of(right, column)
             values[row, column] = rule.value(space, a, b, cutoff)
     return values
 

@@ -23,6 +23,7 @@ from trajviz_engine.measures.paths import best_path
 from trajviz_engine.measures.planar import require_path, shapes_of, shapes_of_pair
 from trajviz_engine.measures.recurrences import CommonSubsequence, Recurrence, SumOfSquares, reach_of
 from trajviz_engine.measures.sweeps import (
+    Chosen,
     Corridor,
     lane_value,
     lanes_for,
@@ -30,6 +31,7 @@ from trajviz_engine.measures.sweeps import (
     sweep_lanes,
     sweep_pair,
     table,
+    track_of,
 )
 from trajviz_engine.transforms.filters import FilterName, filtered
 from trajviz_engine.transforms.scaling import standardised
@@ -108,21 +110,20 @@ def _block(
     rule: Recurrence,
     space: Space,
     corridor: Corridor,
-    left: tuple[Floats, Ints, Ints],
-    right: tuple[Floats, Ints, Ints],
+    left: Chosen,
+    right: Chosen,
     how: Alignment,
     cutoff: float,
 ) -> Floats:
-    (a_points, a_offsets, rows), (b_points, b_offsets, columns) = left, right
+    rows, columns = left[2], right[2]
     values = np.empty((len(rows), len(columns)))
     work = lanes_for(how.points)
     for row in range(len(rows)):
-        a = a_points[a_offsets[rows[row]] : a_offsets[rows[row] + 1]]
+        a = track_of(left, row)
         for start in range(0, len(columns), LANES):
             used = min(LANES, len(columns) - start)
             for lane in range(used):
-                track = columns[start + lane]
-                b = b_points[b_offsets[track] : b_offsets[track + 1]]
+                b = track_of(right, start + lane)
                 put_lane(rule, space, work, lane, _aligned(a, b, how))
             sweep_lanes(rule, space, corridor, a, work, used, cutoff)
             for lane in range(used):

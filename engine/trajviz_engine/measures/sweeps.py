@@ -6,7 +6,7 @@ linear in the lengths.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from trajviz_engine.compiled import Floats, Ints, inlined, kernel
 from trajviz_engine.compiled.lanes import LANES, Lanes, every, least, load, spread, store, where
 from trajviz_engine.geometry.spaces import Point, Space, point_at
 from trajviz_engine.measures.recurrences import Recurrence
+
+Chosen: TypeAlias = tuple[Floats, Ints, Ints]
+"""Points, offsets, and the positions of some of those tracks."""
 
 INF = math.inf
 NO_RADIUS = 2**60
@@ -58,6 +61,12 @@ def table(rule: Recurrence, space: Space, corridor: Corridor, a: Floats, b: Floa
             skips = rule.skip(space, p), rule.skip(space, q)
             cells[i + 1, j + 1] = rule.cell(rule.cost(space, p, q), near, skips)
     return cells
+
+
+@inlined
+def track_of(chosen: Chosen, k: int) -> Floats:
+    points, offsets, tracks = chosen
+    return points[offsets[tracks[k]] : offsets[tracks[k] + 1]]
 
 
 @inlined
@@ -215,31 +224,25 @@ def _hopeless(work: Floats, first: int, stop: int) -> bool:
 
 @kernel
 def sweep_block(
-    rule: Recurrence,
-    space: Space,
-    corridor: Corridor,
-    left: tuple[Floats, Ints, Ints],
-    right: tuple[Floats, Ints, Ints],
-    cutoff: float,
+    rule: Recurrence, space: Space, corridor: Corridor, left: Chosen, right: Chosen, cutoff: float
 ) -> Floats:
-    """Some tracks against some others. Each side is (points, offsets, chosen tracks)."""
-    (a_points, a_offsets, rows), (b_points, b_offsets, columns) = left, right
+    """Some tracks against some others."""
+    rows, columns = left[2], right[2]
     values = np.empty((len(rows), len(columns)))
     start = 0
     while start < len(columns):
-        used, longest, total = _like_lengths(b_offsets, columns[start : start + LANES])
+        used, longest, total = _like_lengths(right[1], columns[start : start + LANES])
         in_lanes = longest <= _LONGEST_IN_LANES and 2 * total >= LANES * longest
         work = lanes_for(longest if in_lanes else 0)
         for lane in range(used):
-            track = columns[start + lane]
-            b = b_points[b_offsets[track] : b_offsets[track + 1]]
+            b = track_of(right, start + lane)
             if in_lanes:
                 put_lane(rule, space, work, lane, b)
             for row in range(0 if in_lanes else len(rows)):
-                a = a_points[a_offsets[rows[row]] : a_offsets[rows[row] + 1]]
+                a = track_of(left, row)
                 values[row, start + lane] = sweep_pair(rule, space, corridor, a, b)
         for row in range(len(rows) if in_lanes else 0):
-            a = a_points[a_offsets[rows[row]] : a_offsets[rows[row] + 1]]
+            a = track_of(left, row)
             sweep_lanes(rule, space, corridor, a, work, used, cutoff)
             for lane in range(used):
                 values[row, start + lane] = lane_value(work, lane)

@@ -89,18 +89,14 @@ def divide(
     return total, i + j
 
 
-@kernel
-def area_per_length(space: Space, a: Floats, b: Floats, area: float, length: float) -> float:
-    return area / length if length else space.distance(point_at(space, a, 0), point_at(space, b, 0))
-
-
 @rule
 class AreaPerLength(NamedTuple):
     published: bool
 
     def value(self, space: Space, a: Floats, b: Floats, cutoff: float) -> float:
         area = divide(space, a, b, self.published, np.empty(0, np.bool_), np.empty(0))[0]
-        return area_per_length(space, a, b, area, (path_length(space, a) + path_length(space, b)) / 2)
+        length = (path_length(space, a) + path_length(space, b)) / 2
+        return area / length if length else space.distance(point_at(space, a, 0), point_at(space, b, 0))
 
 
 class TD(OneByOne):

@@ -173,7 +173,7 @@ class _Sampling:
         symbol, whole = ("Δt", "duration") if by == "time" else ("Δs", "length")
         formula = f"{symbol} = {whole} / {resampling.count - 1}\n   = {gaps[0]}, {gaps[1]}"
         if resampling.step:
-            formula = f"{symbol} = {gaps[0]}\nn = ⌊{whole} / {symbol}⌋ + 1\n   = "
+            formula = f"{symbol} = {gaps[0]}\nn = floor({whole} / {symbol}) + 1\n   = "
             formula += " and ".join(f"{len(shape.points):,}" for shape in after)
         figures = [*changed_in_place(self.raw, after, pair.unit, 3), replace(chart, cell=(3, 0, 2, 2))]
         return Step("Time" if by == "time" else "Space", caption, figures, formula)

@@ -185,7 +185,7 @@ class Segmented:
             "Means",
             caption,
             figures,
-            f"āₛ = Σ aᵢ / kₛ over segment s\n⌈{self.count} / {self.factor}⌉ = {segments}",
+            f"āₛ = Σ aᵢ / kₛ over segment s\nceil({self.count} / {self.factor}) = {segments}",
         )
 
     def path_step(self) -> Step:

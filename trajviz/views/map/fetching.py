@@ -3,11 +3,11 @@
 import time
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 
 from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtNetwork import QNetworkAccessManager, QNetworkDiskCache, QNetworkReply, QNetworkRequest
 
+from trajviz.version import __version__
 from trajviz.workspace import home
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.maps.tiles import MOST_TILE_BYTES, MOST_TILES, Tile
@@ -49,7 +49,7 @@ class TileServer(QObject):
         self._network = QNetworkAccessManager(self)
         self._network.setCache(cache)
         self._network.setTransferTimeout(_TIMEOUT_MILLISECONDS)
-        self._agent = f"trajviz/{version('trajviz')} (desktop trajectory explorer)"
+        self._agent = f"trajviz/{__version__} (desktop trajectory explorer)"
 
     @property
     def busy(self) -> bool:
