@@ -11,7 +11,7 @@ import pytest
 
 import trajviz_engine as tv
 from trajviz_engine.core.errors import Cancelled
-from trajviz_engine.core.figures import Links, Matrix, Sight
+from trajviz_engine.core.figures import Links, Matrix, Sight, titles_of
 from trajviz_engine.core.progress import Progress
 from trajviz_engine.measures.explanations import dtw as dtw_explanation
 from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE
@@ -65,6 +65,7 @@ def test_the_explained_value_is_the_fast_one_and_every_frame_builds(key, space, 
     for a, b in pairs(space):
         explanation = measure.explain(a, b)
         assert explanation.value == pytest.approx(measure(a, b), rel=1e-9, abs=1e-9)
+        assert titles_of(explanation.steps) == [step.title for step in explanation.steps]
         for step in explanation.steps:
             for shown in (step.at(frame) for frame in {0, step.frames // 2, step.frames}):
                 assert shown.figures and shown.caption

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import shapely
 from scipy.spatial.transform import Rotation
 
 import trajviz_engine as tv
@@ -221,3 +222,15 @@ def test_rotated_pen_gestures_of_unseen_writers_are_recognised(key, real_data):
     queries = queries.replace(points=np.column_stack([moved.real, moved.imag]))
     guesses = np.array(templates.labels)[tv.pairwise(queries, key, templates).argmin(axis=1)]
     assert (guesses == queries.labels).mean() >= 0.97
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hausdorff_loses_nothing_by_leaving_vertices_early(seed):
+    rng = np.random.default_rng(seed)
+    route = rng.normal(size=(150, 2)).cumsum(axis=0)
+    tracks = [route[: rng.integers(60, 150)][:: rng.choice([1, -1])] for _ in range(5)]
+    tracks = [track + rng.normal(0, 0.05, track.shape) for track in tracks]
+    tracks[0][rng.integers(60)] += 9
+    lines = [shapely.LineString(track) for track in tracks]
+    expected = [[shapely.hausdorff_distance(a, b) for b in lines] for a in lines]
+    assert np.allclose(tv.pairwise(tracks, "hausdorff"), expected, rtol=1e-12)

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import trajviz_engine as tv
-from trajviz_engine.core.figures import Path
+from trajviz_engine.core.figures import Path, titles_of
 from trajviz_engine.measures.aal import angle_series
 from trajviz_engine.measures.explanations.rst import explain_turned
 from trajviz_engine.measures.explanations.rst_rotation import Motion
@@ -83,6 +83,7 @@ def test_awkward_tracks_give_finite_pictures_or_a_message(case, method):
         return
     explanation = EXPLAIN[method](*AWKWARD[case])
     assert math.isfinite(explanation.value)
+    assert titles_of(explanation.steps) == [each.title for each in explanation.steps]
     for shown in (
         each.at(frame) for each in explanation.steps for frame in {0, each.frames // 3, each.frames}
     ):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from trajviz.widgets import theme
 from trajviz.widgets.controls import column, label, plain_tip, set_role
 from trajviz_engine.core.figures import Explanation, Fact, Step
 
@@ -40,12 +41,11 @@ class Readout(QWidget):
         self.show()
 
     def _show_facts(self, facts: Sequence[Fact]) -> None:
-        self.facts = list(facts)
+        self.facts, widest = list(facts), round(170 * theme.current().zoom)
         while len(self._rows) < len(facts):
             name, value = label(wrap=True), label()
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
-            value.setMaximumWidth(170)
             self._grid.addWidget(name, len(self._rows), 0)
             self._grid.addWidget(value, len(self._rows), 1)
             self._rows.append((name, value))
@@ -56,7 +56,7 @@ class Readout(QWidget):
                 name.setText(fact.name)
                 name.setContentsMargins(0, 6 * heading, 0, 0)
                 name.setToolTip(plain_tip(fact.help))
-                value.setText(value.fontMetrics().elidedText(fact.text, Qt.TextElideMode.ElideRight, 170))
+                value.setText(value.fontMetrics().elidedText(fact.text, Qt.TextElideMode.ElideRight, widest))
                 value.setToolTip(plain_tip(fact.help or fact.text))
                 set_role(name, "heading" if heading else "muted")
                 set_role(value, "small" if heading else fact.tone or "small")
