@@ -27,7 +27,6 @@ def sample_commands(page):
 )
 def test_the_examples_run(page, tmp_path, monkeypatch, qapp):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "resources").symlink_to(ROOT / "resources")
     names = {}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)

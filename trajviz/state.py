@@ -82,6 +82,8 @@ class Section(Generic[Kind]):
     title: str
     hidden: tuple[str, ...] = ()
     """Parameters that this view's form leaves out."""
+    on_open_data: bool = True
+    """Whether the open data gives lengths their unit and range."""
 
 
 def measure_section(key: str) -> Section[Any]:

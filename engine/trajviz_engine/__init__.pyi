@@ -20,6 +20,7 @@ from .lab.checking import check as check
 from .lab.experiments.registry import EXPERIMENTS as EXPERIMENTS
 from .lab.experiments.registry import run_on_sample as run_on_sample
 from .lab.loading import load_measure as load_measure
+from .lab.ranking import rank_measures as rank_measures
 from .lab.sensitivity import sensitivity as sensitivity
 from .matrices.writing import write_matrix as write_matrix
 from .measures.base import Measure as Measure

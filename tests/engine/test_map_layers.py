@@ -54,7 +54,7 @@ def test_only_the_earth_is_covered_and_few_tiles_are_asked_for():
 
 def test_mbtiles_count_rows_from_the_south_and_stretch_past_their_last_zoom(tmp_path):
     tiles = {(1, 0, 1): png(np.full((256, 256, 3), 200)), (1, 0, 0): png(np.full((256, 256, 3), 40))}
-    path = write_mbtiles(tmp_path / "a #1?.mbtiles", tiles, '<a href="x">&copy; Maker</a>')
+    path = write_mbtiles(tmp_path / "a #1%20.mbtiles", tiles, '<a href="x">&copy; Maker</a>')
     before, file = path.read_bytes(), TileFile.open(path)
     plan = plan_tiles(Frame((-74.0, 40.7)), window_of(3e4), deepest=file.deepest)
     assert (basemap_image(plan, file.fetch) == (200, 200, 200, 255)).all()

@@ -25,10 +25,10 @@ def test_clusters_follow_the_form_and_become_an_attribute_beside_the_users_own(a
     app.press("Keep")
     assert view.details.matrix is matrix
     assert state.data.table["cluster"].to_list() == ["mine"] * 18
-    assert state.data.table["cluster 2"].to_list() == ["1"] * 12 + ["2"] * 6
-    assert state.settings["map.look"] == {"colour": "attribute", "attribute": "cluster 2"}
+    assert state.data.table["cluster_2"].to_list() == ["1"] * 12 + ["2"] * 6
+    assert state.settings["map.look"] == {"colour": "attribute", "attribute": "cluster_2"}
     state.undo()
-    assert state.data.table["cluster 2"].n_unique() == 3
+    assert state.data.table["cluster_2"].n_unique() == 3
 
 
 def test_routes_groups_tracks_by_where_they_go_however_often(app):

@@ -43,10 +43,10 @@ def test_a_result_fades_while_a_long_job_outdates_it(app, qtbot, monkeypatch):
     old = view.explanation
     monkeypatch.setattr(view, "request", lambda: partial(lambda: release.wait(20) and old))
     view.refresh()
-    qtbot.waitUntil(lambda: view.picture.graphicsEffect() is not None)
+    qtbot.waitUntil(lambda: bool(view.picture.graphicsEffect()) and view.picture.graphicsEffect().isEnabled())
     release.set()
     app.settle()
-    assert view.picture.graphicsEffect() is None
+    assert not view.picture.graphicsEffect().isEnabled()
 
 
 def test_a_backdrop_is_drawn_again_for_the_zoomed_part(app, qtbot):

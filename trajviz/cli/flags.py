@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from trajviz_engine.core.parameters import LENGTH, REQUIRED, Parameters, Spec
+from trajviz_engine.core.parameters import LENGTH, REQUIRED, SPEED, Parameters, Spec
 
 _UNSET = "none"
 
@@ -48,7 +48,11 @@ def word_after(flag: str, words: Sequence[str]) -> str | None:
 
 
 def unit_of(spec: Spec) -> str:
-    return "the data's unit, metres if geographic" if spec.unit == LENGTH else spec.unit
+    own = {
+        LENGTH: "the data's unit, metres if geographic",
+        SPEED: "the data's unit a second, m/s if geographic",
+    }
+    return own.get(spec.unit, spec.unit)
 
 
 def _how(spec: Spec) -> dict[str, Any]:

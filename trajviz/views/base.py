@@ -247,8 +247,10 @@ class View(QWidget):
         """While a long job runs, the result on screen is not that of the form."""
         self._outdated.stop()
         for part in self.picture, self.readout:
-            if faded or part.graphicsEffect():
-                part.setGraphicsEffect(QGraphicsOpacityEffect(part, opacity=0.35) if faded else None)
+            if faded and not part.graphicsEffect():
+                part.setGraphicsEffect(QGraphicsOpacityEffect(part, opacity=0.35))
+            if effect := part.graphicsEffect():
+                effect.setEnabled(faded)
 
     def _show_step(self) -> None:
         assert self.explanation is not None

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +26,10 @@ from trajviz_engine.clustering.explanations.clusters import explain_clusters
 from trajviz_engine.clustering.explanations.heatmap import HEATMAP
 from trajviz_engine.clustering.explanations.layout import Picture, explain_embedding
 from trajviz_engine.clustering.explanations.picking import lassoed
-from trajviz_engine.clustering.explanations.shapes import shortened
 from trajviz_engine.clustering.grouping import Clustering, clustered
 from trajviz_engine.clustering.partitions import Grouping
 from trajviz_engine.core.figures import Explanation
+from trajviz_engine.core.text import shortened, unused
 from trajviz_engine.maps.colouring import in_natural_order
 
 CLUSTERS, EMBEDDING, ACCURACY, SIDE_BY_SIDE = "Clusters", "Embedding", "Accuracy", "Measures"
@@ -260,5 +259,4 @@ def _free_name(document: Document) -> str:
     data = document.data
     kept = {step.name for step in data.source.history if isinstance(step, pl.Series)}
     taken = {*data.table.columns, *(() if data.point_table is None else data.point_table.columns)} - kept
-    names = ("cluster" if number == 1 else f"cluster {number}" for number in count(1))
-    return next(name for name in names if name not in taken)
+    return unused("cluster", taken)

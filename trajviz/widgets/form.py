@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSli
 from trajviz.widgets import theme
 from trajviz.widgets.controls import holder, label, plain_tip, row
 from trajviz_engine import Dataset, InputError
-from trajviz_engine.core.parameters import LENGTH, Parameters, Spec
+from trajviz_engine.core.parameters import LENGTH, SPEED, Parameters, Spec
 
 Change = Callable[[Any], object]
 
@@ -147,6 +147,7 @@ class Form(QWidget):
     """`apply(name, value)` takes each change, and may refuse it with an `InputError`.
 
     `offered` lists the choices of text parameters that depend on the data, such as column names.
+    Without `data`, lengths are in metres.
     """
 
     def __init__(
@@ -178,7 +179,8 @@ class Form(QWidget):
             if spec.kind is bool:
                 grid.addWidget(editor.widget, line, 0, 1, 2)
             else:
-                unit = data.unit if data and spec.unit == LENGTH else spec.unit
+                length = data.unit if data else "m"
+                unit = {LENGTH: length, SPEED: length and f"{length}/s"}.get(spec.unit, spec.unit)
                 name = label(f"{spec.label} ({unit})" if unit else spec.label, "small", wrap=True)
                 self._rows[spec.name].append(name)
                 grid.addWidget(name, line, 0)

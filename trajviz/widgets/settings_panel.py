@@ -61,7 +61,7 @@ class SettingsPanel(QWidget):
         state = self._state
         form = self.forms[section.key] = Form(
             state.get(section),
-            state.data,
+            state.data if section.on_open_data else None,
             lambda name, value: state.set(section, **{name: value}),
             section.hidden,
         )

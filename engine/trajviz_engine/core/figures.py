@@ -16,6 +16,8 @@ from trajviz_engine.geometry.earth import Frame
 
 Colour: TypeAlias = Literal["a", "b", "accent", "good", "bad", "ink", "muted", "faint", "paper"] | int
 """A role that the theme turns into a colour, or the number of a category."""
+Cell: TypeAlias = tuple[int, int, int, int]
+"""Row, column, rows and columns on a step's grid."""
 
 
 @dataclass(frozen=True)
@@ -153,8 +155,7 @@ class Labels(Layer):
 class Figure:
     """One plot. `space` has equal aspect, `polar` adds rings and spokes to that; 3D ones can be orbited.
 
-    An axis whose unit is "m" switches to km by itself. `cell` is (row, column, rows, columns) on the
-    step's grid; figures without one are laid out in order.
+    An axis whose unit is "m" switches to km by itself. Figures without a `cell` are laid out in order.
     """
 
     title: str
@@ -169,7 +170,7 @@ class Figure:
     y_range: tuple[float, float] | None = None
     x_ticks: Mapping[float, str] | None = None
     y_ticks: Mapping[float, str] | None = None
-    cell: tuple[int, int, int, int] | None = None
+    cell: Cell | None = None
     key: str = ""
     """Figures with the same key keep the user's zoom from step to step. The title, if empty."""
     share_x: str = ""

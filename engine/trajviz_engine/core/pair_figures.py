@@ -11,6 +11,7 @@ from trajviz_engine.core.figures import Figure, Layer, Path, origins, series
 from trajviz_engine.core.trajectory import Pair, Trajectory
 
 Side: TypeAlias = Literal["a", "b"]
+SIDES: tuple[Side, Side] = ("a", "b")
 
 
 def side_origins(side: Side, first: Any, last: Any = None) -> Floats:

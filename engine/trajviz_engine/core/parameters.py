@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 LENGTH = "length"
 """As a `unit`: the data's own unit of length, which is metres for geographic data."""
+SPEED = "speed"
+"""As a `unit`: that of length, a second."""
 REQUIRED: Any = MISSING
 _LARGEST: Any = sys.float_info.max
 

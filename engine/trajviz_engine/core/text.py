@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 import math
+from collections.abc import Container
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -68,6 +69,15 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def shortened(name: str, most: int) -> str:
     return name if len(name) <= most else name[: most - 1] + "…"
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, or the first of `name_2`, `name_3`, … that is not among the taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate
 
 
 def settings(chosen: "Parameters") -> str:

@@ -15,7 +15,7 @@ from trajviz_engine.core.outages import longest_gap
 from trajviz_engine.core.parameters import LENGTH, Parameters, parameter
 from trajviz_engine.core.progress import chunks, parallel_map
 from trajviz_engine.destination.grid import Grid, densest
-from trajviz_engine.measures.planar import PlaneName, on_plane
+from trajviz_engine.measures.planar import PlaneName, ground_of
 
 MINUTE = 60.0
 NOWHERE = -1
@@ -147,15 +147,6 @@ def prepare(data: Dataset, preparation: Preparation | None = None) -> Trips:
     return data.derived(_prepare, preparation or Preparation())
 
 
-def ground(data: Dataset, plane: PlaneName) -> Dataset:
-    """The data in two dimensions."""
-    return data if data.dims == 2 else data.derived(_on_plane, "xy" if data.geographic else plane)
-
-
-def _on_plane(data: Dataset, plane: PlaneName) -> Dataset:
-    return data.replace(points=on_plane(data.points, plane))
-
-
 def _prepare(data: Dataset, preparation: Preparation) -> Trips:
     if data.dims == 1:
         raise UnsuitableData("Destinations need positions on a map, and these are plain series.", "city")
@@ -164,7 +155,7 @@ def _prepare(data: Dataset, preparation: Preparation) -> Trips:
             "Destinations are inferred from timed trips, and this data has no times.", "city"
         )
     times = data.times
-    data = ground(data, preparation.plane)
+    data = ground_of(data, preparation.plane)
     durations, gaps = data.derived(_durations_and_gaps)
     step = preparation.step or _step_for(durations)
     max_gap = preparation.max_gap or max(longest_gap(data), min(step, _LONGEST_BRIDGED))

@@ -10,11 +10,12 @@ from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core.dataset import Dataset, offsets_of
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, report
+from trajviz_engine.core.text import unused
 from trajviz_engine.io import names
 from trajviz_engine.io.fixes import ID, TRACK, X, Y, Z, stacked
 from trajviz_engine.io.problems import NoTrajectories, quoted, spelled
 from trajviz_engine.io.settling import JOINS, LABEL, SECONDS, Settled
-from trajviz_engine.io.table import FILE, LINE, ROWS_A_BATCH, Log, as_array, file_columns, unused
+from trajviz_engine.io.table import FILE, LINE, ROWS_A_BATCH, Log, as_array, file_columns
 
 
 def assemble(groups: list[Settled], stems: Sequence[str], log: Log) -> Dataset:

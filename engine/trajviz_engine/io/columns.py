@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.core.dataset import Dataset
+from trajviz_engine.core.text import unused
 from trajviz_engine.io import ground, names
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.roles import SAMPLE_ROWS, guess_roles
-from trajviz_engine.io.table import Batch, Log, column_names, unused
+from trajviz_engine.io.table import Batch, Log, column_names
 
 
 @dataclass(frozen=True, eq=False)

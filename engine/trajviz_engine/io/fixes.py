@@ -10,13 +10,14 @@ import polars as pl
 
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, in_parallel
+from trajviz_engine.core.text import unused
 from trajviz_engine.core.trajectory import LARGEST_COORDINATE
 from trajviz_engine.io import limits, names, shapes, times
 from trajviz_engine.io.numbers import as_numbers, as_text, blank, decimal_mark, typed
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import NoTrajectories, quoted, spelled
 from trajviz_engine.io.roles import BY_FILE, Roles
-from trajviz_engine.io.table import FILE, LINE, OWN, PART, ROWS_A_BATCH, Log, as_array, file_columns, unused
+from trajviz_engine.io.table import FILE, LINE, OWN, PART, ROWS_A_BATCH, Log, as_array, file_columns
 
 TRACK, ID, X, Y, Z, M = (OWN + name for name in ("track", "id", "x", "y", "z", "m"))
 STEP = OWN + "step"

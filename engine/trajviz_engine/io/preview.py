@@ -9,6 +9,7 @@ import polars as pl
 
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
+from trajviz_engine.core.text import shortened
 from trajviz_engine.io import shapes
 from trajviz_engine.io.numbers import as_text
 from trajviz_engine.io.options import ReadOptions
@@ -78,4 +79,4 @@ def _shown(cells: pl.Series) -> list[str]:
     elif cells.dtype == pl.List:
         cells = cells.list.head(_CELL_LENGTH // 2)
     texts = as_text(cells).fill_null("")
-    return [text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…" for text in texts]
+    return [shortened(text, _CELL_LENGTH) for text in texts]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from trajviz_engine.core.errors import InputError
+from trajviz_engine.core.text import shortened
 
 
 class AmbiguousInput(InputError):
@@ -35,7 +36,7 @@ def spelled(option: str) -> str:
 def quoted(value: object) -> str:
     """A value from a file, short enough for a message."""
     text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "…")
+    return repr(shortened(text, 60))
 
 
 @contextmanager

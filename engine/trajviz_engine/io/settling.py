@@ -7,14 +7,14 @@ import polars as pl
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.text import counted
+from trajviz_engine.core.text import counted, unused
 from trajviz_engine.core.trajectory import LARGEST_COORDINATE
 from trajviz_engine.io import ground, names, times
 from trajviz_engine.io.fixes import STEP, TRACK, Fixes, M, X, Y, Z
 from trajviz_engine.io.options import NONE, ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, NoTrajectories, quoted, spelled
 from trajviz_engine.io.roles import BY_FILE
-from trajviz_engine.io.table import LINE, OWN, Batch, Log, as_array, unused
+from trajviz_engine.io.table import LINE, OWN, Batch, Log, as_array
 
 SECONDS = OWN + "seconds"
 LABEL = OWN + "label"

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.core.progress import report
+from trajviz_engine.core.text import unused
 
 # The reader's own columns. No file's column is given a name that starts with this sign.
 OWN = "\x1f"
@@ -129,15 +130,6 @@ def column_names(names: Iterable[object]) -> list[str]:
             name = f"column {number}"
         result[unused(name, result)] = None
     return list(result)
-
-
-def unused(name: str, taken: Any) -> str:
-    """`name`, or the first of `name_2`, `name_3`, … that is not among the taken."""
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate
 
 
 def numbered(rows: pl.DataFrame, first: int = 1) -> pl.DataFrame:

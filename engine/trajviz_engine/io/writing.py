@@ -12,6 +12,7 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError, UnsuitableData
 from trajviz_engine.core.files import replacing
 from trajviz_engine.core.progress import chunks, report
+from trajviz_engine.core.text import unused
 from trajviz_engine.io import ground, names
 from trajviz_engine.io.columns import Columns
 from trajviz_engine.io.files import is_picked
@@ -19,7 +20,6 @@ from trajviz_engine.io.formats.gis import POINTS_LAYER
 from trajviz_engine.io.numbers import as_text
 from trajviz_engine.io.problems import quoted
 from trajviz_engine.io.spreadsheets import shielded
-from trajviz_engine.io.table import unused
 
 _POINTS_A_CHUNK = 100_000
 _ISO = "%Y-%m-%dT%H:%M:%S%.fZ"

@@ -9,7 +9,7 @@ from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Labels, Layer, Path, Step
-from trajviz_engine.core.pair_figures import Side, side_origins
+from trajviz_engine.core.pair_figures import SIDES, Side, side_origins
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.playback import MOST_MOVING, Playback, Timeline
 from trajviz_engine.maps.projection import WorldFrame, map_box, map_figure, map_frame, map_points
@@ -18,7 +18,6 @@ from trajviz_engine.maps.scene import Look, Scene, scene_of, settled
 
 PLAYBACK = "Playback"
 _MOST_PAIR_POINTS = 20_000
-_SIDES: tuple[Side, Side] = ("a", "b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +67,8 @@ def explain_map(
     timeline = Timeline(scene, playback or Playback())
     placed = [scene.place(track) for track in (a, b)]
     extent, legend = _extent(scene, placed), scene.legend()
-    runners = [_Runner.of(timeline, *each) for each in zip(_SIDES, (a, b), placed)]
-    picks = [_pick(*each) for each in zip(_SIDES, (a, b), placed)]
+    runners = [_Runner.of(timeline, *each) for each in zip(SIDES, (a, b), placed)]
+    picks = [_pick(*each) for each in zip(SIDES, (a, b), placed)]
     pair = [layer for alike in zip(*picks) for layer in alike]  # both halos lie under both lines
     overview = Step(
         "Tracks",

@@ -9,7 +9,7 @@ import polars as pl
 from trajviz_engine.core.dataset import DatasetLike, as_dataset
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.files import replacing
-from trajviz_engine.io.table import unused
+from trajviz_engine.core.text import unused
 from trajviz_engine.io.writing import require_not_source, write_table
 from trajviz_engine.matrices.resumable import Draft, drafts_of, require_room
 from trajviz_engine.measures.batch import Batch, pairwise

@@ -55,3 +55,13 @@ def shapes_of_pair(a: TrajectoryLike, b: TrajectoryLike) -> tuple[Floats, Floats
 
 def shapes_of(data: Dataset) -> Floats:
     return own_planes(data.points, data.offsets) if data.geographic else data.points
+
+
+def ground_of(data: Dataset, plane: PlaneName | None) -> Dataset:
+    """The data in two dimensions: geographic data without its height, and other 3D data on `plane`."""
+    require_path(data.dims)
+    return data if data.dims == 2 else data.derived(_on_plane, "xy" if data.geographic else plane, keep=1)
+
+
+def _on_plane(data: Dataset, plane: PlaneName | None) -> Dataset:
+    return data.replace(points=on_plane(data.points, plane))

@@ -8,7 +8,6 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError, UnsuitableData
 from trajviz_engine.core.outages import longest_gap
 from trajviz_engine.core.text import round_number
-from trajviz_engine.measures.planar import PlaneName, on_plane, require_path
 from trajviz_engine.patterns.settings import Mining
 
 _CELLS_A_TRACK = 6
@@ -21,16 +20,6 @@ _CLOCK_PERIODS = (
     *(60 * minutes for minutes in (1, 2, 3, 5, 10, 15, 20, 30)),
     *(3600 * hours for hours in (1, 2, 3, 6, 12, 24)),
 )
-
-
-def ground_of(data: Dataset, plane: PlaneName | None) -> Dataset:
-    """The data in two dimensions: geographic data without its height, and other 3D data on `plane`."""
-    require_path(data.dims)
-    return data if data.dims == 2 else data.derived(_on_plane, "xy" if data.geographic else plane, keep=1)
-
-
-def _on_plane(data: Dataset, plane: PlaneName | None) -> Dataset:
-    return data.replace(points=on_plane(data.points, plane))
 
 
 def settled(ground: Dataset, mining: Mining) -> Mining:

@@ -7,7 +7,8 @@ import numpy as np
 
 from trajviz_engine.core.dataset import Dataset, DatasetLike, as_dataset
 from trajviz_engine.core.parameters import unknown_name
-from trajviz_engine.patterns.choices import ground_of, settled
+from trajviz_engine.measures.planar import ground_of
+from trajviz_engine.patterns.choices import settled
 from trajviz_engine.patterns.growth import grow
 from trajviz_engine.patterns.results import Mined, Patterns
 from trajviz_engine.patterns.scanning import generate_and_scan

@@ -9,11 +9,11 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Figure, Layer, Path, series
+from trajviz_engine.core.figures import Cell, Dots, Figure, Layer, Path, series
 from trajviz_engine.core.pair_figures import side_origins
 from trajviz_engine.geometry.resampling import travelled
 from trajviz_engine.measures.explanations.rst_rotation import ANGLE_TICKS
-from trajviz_engine.measures.explanations.shapes import Cell, Shape, degrees_text, room_for, some
+from trajviz_engine.measures.explanations.shapes import Shape, degrees_text, room_for, some
 from trajviz_engine.transforms.angles import (
     CENTRINGS,
     REFERENCES,

@@ -10,6 +10,7 @@ import polars as pl
 from trajviz_engine.compiled import Floats, frozen
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
+    Cell,
     Colour,
     Dots,
     Explanation,
@@ -23,22 +24,13 @@ from trajviz_engine.core.figures import (
     Steps,
     series,
 )
-from trajviz_engine.core.pair_figures import space_figure
+from trajviz_engine.core.pair_figures import SIDES, space_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
 from trajviz_engine.geometry.resampling import even_positions, interpolate, travelled
 from trajviz_engine.measures.aal import AAL
 from trajviz_engine.measures.explanations.rst_rotation import ANGLE_TICKS
-from trajviz_engine.measures.explanations.shapes import (
-    SIDES,
-    Cell,
-    Shape,
-    Turn,
-    degrees_text,
-    level,
-    paths,
-    room_for,
-)
+from trajviz_engine.measures.explanations.shapes import Shape, Turn, degrees_text, level, paths, room_for
 from trajviz_engine.measures.planar import on_plane, shapes_of_pair
 from trajviz_engine.transforms.angles import REFERENCES, Centring, Reference
 from trajviz_engine.transforms.disturbances import homogeneous, rotation_matrix, transformed

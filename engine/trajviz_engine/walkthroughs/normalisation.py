@@ -20,7 +20,7 @@ from trajviz_engine.core.figures import (
     Steps,
     series,
 )
-from trajviz_engine.core.pair_figures import pair_figure, space_figure
+from trajviz_engine.core.pair_figures import SIDES, pair_figure, space_figure
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
 from trajviz_engine.measures.euclidean import Euclidean
 from trajviz_engine.measures.explanations.normal_form import (
@@ -32,7 +32,6 @@ from trajviz_engine.measures.explanations.normal_form import (
 )
 from trajviz_engine.measures.explanations.shapes import (
     MOST_DRAWN,
-    SIDES,
     Shape,
     animated,
     degrees_text,

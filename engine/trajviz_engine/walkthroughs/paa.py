@@ -9,6 +9,7 @@ import polars as pl
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
+    Cell,
     Dots,
     Explanation,
     Fact,
@@ -23,13 +24,11 @@ from trajviz_engine.core.figures import (
     origins,
     series,
 )
-from trajviz_engine.core.pair_figures import pair_figure, side_origins
+from trajviz_engine.core.pair_figures import SIDES, pair_figure, side_origins
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.core.trajectory import Pair, Trajectory, TrajectoryLike
 from trajviz_engine.measures.euclidean import Euclidean
 from trajviz_engine.measures.explanations.shapes import (
-    SIDES,
-    Cell,
     Shape,
     level,
     paths,

@@ -11,6 +11,7 @@ from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.figures import (
+    Cell,
     Dots,
     Explanation,
     Fact,
@@ -23,11 +24,11 @@ from trajviz_engine.core.figures import (
     origins,
     series,
 )
-from trajviz_engine.core.pair_figures import pair_figure
+from trajviz_engine.core.pair_figures import SIDES, pair_figure
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
 from trajviz_engine.geometry.earth import step_lengths
-from trajviz_engine.measures.explanations.shapes import SIDES, Cell, Shape, level, links, room_for
+from trajviz_engine.measures.explanations.shapes import Shape, level, links, room_for
 from trajviz_engine.transforms.resampling import Resampling, points_at
 from trajviz_engine.walkthroughs.clocks import Clock
 

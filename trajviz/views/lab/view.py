@@ -107,8 +107,9 @@ class LabView(View):
         return self.mode in (CHECK, SENSITIVITY)
 
     def _experiment(self) -> Section[Experiment]:
-        key = self.state.get(CHOICE).experiment
-        return Section(f"lab.experiment.{key}", EXPERIMENTS[key], EXPERIMENTS[key].title)
+        choice = self.state.get(CHOICE)
+        kind, on_open_data = EXPERIMENTS[choice.experiment], choice.data == "the_open_data"
+        return Section(f"lab.experiment.{choice.experiment}", kind, kind.title, on_open_data=on_open_data)
 
     def sections(self) -> Sections:
         if self.mode == EXPERIMENT:

@@ -11,9 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from trajviz.widgets.canvas.gestures import Pointer
 from trajviz.widgets.canvas.hovering import Hit
 from trajviz.widgets.canvas.plot import Plot
-from trajviz_engine.core.figures import Figure
-
-Cell = tuple[int, int, int, int]
+from trajviz_engine.core.figures import Cell, Figure
 
 
 class Board(QWidget):

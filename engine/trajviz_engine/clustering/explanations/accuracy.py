@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from trajviz_engine.clustering.classifying import Classification, Trial, classified
 from trajviz_engine.clustering.distances import GLANCE, pair_effort
-from trajviz_engine.clustering.explanations.shapes import shortened
 from trajviz_engine.compiled import Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
@@ -30,6 +29,7 @@ from trajviz_engine.core.figures import (
     boxes,
 )
 from trajviz_engine.core.pair_figures import drawable, space_figure
+from trajviz_engine.core.text import shortened
 from trajviz_engine.core.trajectory import Pair, Trajectory
 from trajviz_engine.io.reading import read
 from trajviz_engine.measures.base import Measure

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from trajviz_engine.clustering.classifying import codes_of
-from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, outline, shortened
+from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, outline
 from trajviz_engine.clustering.partitions import OUTLIER
 from trajviz_engine.compiled import Ints
 from trajviz_engine.core.figures import Figure, Labels, Layer, Matrix, Path, Polygons, Scale, boxes, origins
+from trajviz_engine.core.text import shortened
 
 CARDS = "cards"
 _MOST_CARDS = 30

@@ -12,13 +12,14 @@ from trajviz_engine.clustering.classifying import codes_of
 from trajviz_engine.clustering.distances import Sampling, distances, keeper
 from trajviz_engine.clustering.embedding import Embedding, Layout, embed
 from trajviz_engine.clustering.explanations.clusters import scene_of
-from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, glyphs, shortened
+from trajviz_engine.clustering.explanations.shapes import Scene, colour_of, glyphs
 from trajviz_engine.clustering.partitions import Grouping
 from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Colour, Dots, Explanation, Fact, Figure, Layer, Links, Path, Step
 from trajviz_engine.core.parameters import parameter
+from trajviz_engine.core.text import shortened
 from trajviz_engine.maps.colouring import MOST_CATEGORIES, in_natural_order
 from trajviz_engine.measures.base import Measure
 

@@ -41,10 +41,6 @@ def glyphs(data: Dataset, tracks: Ints, centres: Floats, size: float) -> Floats:
     return joined([outline(data, track) * size + centre for track, centre in zip(tracks, centres)])[0]
 
 
-def shortened(name: str, most: int) -> str:
-    return name if len(name) <= most else name[: most - 1] + "…"
-
-
 def colour_of(label: int) -> Colour:
     return "muted" if label == OUTLIER else int(label) % MOST_CATEGORIES
 

@@ -26,8 +26,9 @@ from trajviz_engine.core.figures import (
 from trajviz_engine.core.pair_figures import space_figure
 from trajviz_engine.destination.advice import Advice, Answer, Search
 from trajviz_engine.destination.grid import Cell, Grid, cell_name
-from trajviz_engine.destination.trips import MINUTE, Preparation, Trips, ground
+from trajviz_engine.destination.trips import MINUTE, Preparation, Trips
 from trajviz_engine.maps.backdrop import backdrop
+from trajviz_engine.measures.planar import ground_of
 
 MAP = "map"
 """The key of the map that has rulers."""
@@ -57,7 +58,7 @@ class City:
     @classmethod
     def of(cls, data: Dataset, preparation: Preparation, trips: Trips) -> "City":
         layers = backdrop(
-            _enough_to_draw(ground(data, preparation.plane)), trips.grid.frame.to_plane, trips.grid.box
+            _enough_to_draw(ground_of(data, preparation.plane)), trips.grid.frame.to_plane, trips.grid.box
         )
         return cls(trips, data.unit, layers)
 

@@ -27,7 +27,8 @@ from trajviz_engine.destination.advice import STRATEGIES, Advice, Plan
 from trajviz_engine.destination.explanations.city import City, share_text
 from trajviz_engine.destination.grid import Cell, cell_name
 from trajviz_engine.destination.model import held_out
-from trajviz_engine.destination.trips import NOWHERE, Preparation, Trips, ground, prepare
+from trajviz_engine.destination.trips import NOWHERE, Preparation, Trips, prepare
+from trajviz_engine.measures.planar import ground_of
 
 _NO_POINTS, _NO_BOXES = np.empty((0, 2)), np.empty((0, 4, 2))
 # The panels share their colours, and one legend for all of them would not fit above any.
@@ -71,7 +72,7 @@ def explain_replay(
 ) -> Explanation:
     model, test = held_out(data, preparation)
     city, trip = City.of(data, preparation, prepare(data, preparation)), _chosen(data, test, replayed.trip)
-    track = ground(data, preparation.plane)[test.tracks[trip]]
+    track = ground_of(data, preparation.plane)[test.tracks[trip]]
     route, end = model.grid.frame.to_plane(track.points), int(test.destinations[trip])
     goal = model.grid.cell(end)
     games = {

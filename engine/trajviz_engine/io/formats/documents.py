@@ -11,13 +11,14 @@ import polars as pl
 
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import report
+from trajviz_engine.core.text import unused
 from trajviz_engine.io import ground, limits, names
 from trajviz_engine.io.files import File
 from trajviz_engine.io.formats.arrays import track_batches
 from trajviz_engine.io.formats.frames import series_of
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import NoTrajectories, parsing
-from trajviz_engine.io.table import LINE, Batch, Log, column_names, in_batches, unused
+from trajviz_engine.io.table import LINE, Batch, Log, column_names, in_batches
 
 Record = dict[str, Any]
 

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.core.errors import InputError
+from trajviz_engine.core.text import unused
 from trajviz_engine.io.formats.arrays import array_batches
 from trajviz_engine.io.formats.conventions import known_from_names
-from trajviz_engine.io.table import Batch, column_names, in_batches, numbered, unused
+from trajviz_engine.io.table import Batch, column_names, in_batches, numbered
 
 _OWN_TYPES = ("str", "int", "float", "bool", "bytes", "datetime", "date", "time", "timedelta")
 

@@ -8,12 +8,13 @@ import polars as pl
 
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.parameters import unknown_name
+from trajviz_engine.core.text import unused
 from trajviz_engine.io import limits
 from trajviz_engine.io.files import File
 from trajviz_engine.io.formats.frames import plain_columns
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import AmbiguousInput, NoTrajectories, parsing
-from trajviz_engine.io.table import Batch, Log, in_batches, numbered, unused
+from trajviz_engine.io.table import Batch, Log, in_batches, numbered
 
 POINTS_LAYER = "trajectory_points"
 """The layer that holds everything in a GeoPackage that trajviz wrote."""

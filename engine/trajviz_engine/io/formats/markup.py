@@ -8,12 +8,12 @@ from xml.parsers import expat
 import polars as pl
 
 from trajviz_engine.core.errors import InputError
-from trajviz_engine.core.text import counted
+from trajviz_engine.core.text import counted, unused
 from trajviz_engine.io import ground, limits, names
 from trajviz_engine.io.files import File
 from trajviz_engine.io.options import ReadOptions
 from trajviz_engine.io.problems import NoTrajectories, parsing, quoted
-from trajviz_engine.io.table import LINE, PART, Batch, Log, column_names, in_batches, unused
+from trajviz_engine.io.table import LINE, PART, Batch, Log, column_names, in_batches
 
 Cells = dict[str, str | None]
 

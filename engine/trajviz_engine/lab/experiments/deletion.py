@@ -28,9 +28,8 @@ from trajviz_engine.lab.experiments.similarities import (
 from trajviz_engine.lab.stages import in_stages
 from trajviz_engine.measures.base import space_of
 from trajviz_engine.measures.explanations.shapes import some
-from trajviz_engine.measures.planar import PlaneName, plane_parameter, suggest_plane
+from trajviz_engine.measures.planar import PlaneName, ground_of, plane_parameter, suggest_plane
 from trajviz_engine.measures.triangles import TD
-from trajviz_engine.patterns.choices import ground_of
 from trajviz_engine.transforms.disturbances import extent, kept_points
 
 _PAPERS_POINTS = 650

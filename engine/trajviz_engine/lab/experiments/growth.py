@@ -16,8 +16,8 @@ from trajviz_engine.core.parameters import LENGTH, parameter
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
 from trajviz_engine.lab.experiments.charts import line_chart
 from trajviz_engine.lab.stages import in_stages
-from trajviz_engine.measures.planar import PlaneName, plane_parameter, suggest_plane
-from trajviz_engine.patterns.choices import ground_of, settled
+from trajviz_engine.measures.planar import PlaneName, ground_of, plane_parameter, suggest_plane
+from trajviz_engine.patterns.choices import settled
 from trajviz_engine.patterns.mining import Method, mine
 from trajviz_engine.patterns.settings import Mining
 

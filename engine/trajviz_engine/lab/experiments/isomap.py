@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.clustering.embedding import embed
-from trajviz_engine.clustering.explanations.shapes import glyphs, shortened
+from trajviz_engine.clustering.explanations.shapes import glyphs
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, Path, Step, origins
 from trajviz_engine.core.parameters import parameter
+from trajviz_engine.core.text import shortened
 from trajviz_engine.lab.experiments.base import Claim, Experiment, concluded, seed_parameter
 from trajviz_engine.lab.recognition import (
     labelled,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trajviz_engine.clustering.explanations.shapes import outline, shortened
+from trajviz_engine.clustering.explanations.shapes import outline
 from trajviz_engine.core import text
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import (
@@ -22,6 +22,7 @@ from trajviz_engine.core.figures import (
     Step,
     boxes,
 )
+from trajviz_engine.core.text import shortened
 from trajviz_engine.lab.ranking import Contest, Ranking, Score, rank_measures
 from trajviz_engine.maps.colouring import in_natural_order
 from trajviz_engine.measures.base import Measure

@@ -7,7 +7,7 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats, frozen
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Explanation, Figure, Layer, Links, Step, StepBuilders
+from trajviz_engine.core.figures import Cell, Dots, Explanation, Figure, Layer, Links, Step, StepBuilders
 from trajviz_engine.core.pair_figures import Side, pair_figure, side_origins
 from trajviz_engine.core.trajectory import Pair, Trajectory
 from trajviz_engine.geometry.resampling import even_positions, interpolate, travelled
@@ -15,7 +15,7 @@ from trajviz_engine.geometry.spaces import CIRCLE
 from trajviz_engine.measures.aal import AAL, angle_series
 from trajviz_engine.measures.explanations.dtw import Warping
 from trajviz_engine.measures.explanations.grids import Grid, Samples
-from trajviz_engine.measures.explanations.matches import Cell, at_positions
+from trajviz_engine.measures.explanations.matches import at_positions
 from trajviz_engine.measures.planar import on_plane, shape_of
 from trajviz_engine.transforms.angles import step_angles
 

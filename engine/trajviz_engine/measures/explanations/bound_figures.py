@@ -12,6 +12,7 @@ from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
     Band,
+    Cell,
     Colour,
     Explanation,
     Fact,
@@ -32,7 +33,7 @@ from trajviz_engine.core.pair_figures import Side, pair_figure, side_origins
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.bounds import BOUNDS, BoundKey, Bounds, Ranges, Working, envelope
 from trajviz_engine.measures.explanations.grids import Samples
-from trajviz_engine.measures.explanations.matches import Cell, first_and_last
+from trajviz_engine.measures.explanations.matches import first_and_last
 from trajviz_engine.measures.explanations.tables import path_layer
 
 _WORDING: dict[BoundKey, tuple[str, str, str, str]] = {

@@ -8,6 +8,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
+    Cell,
     Dots,
     Explanation,
     Fact,
@@ -22,7 +23,7 @@ from trajviz_engine.core.pair_figures import Side, drawable, side_origins
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.edits import EDR, ERP, LCSS, Matching
 from trajviz_engine.measures.explanations.grids import Grid
-from trajviz_engine.measures.explanations.matches import MOST_CELLS, Cell, Matches, level, value_only
+from trajviz_engine.measures.explanations.matches import MOST_CELLS, Matches, level, value_only
 from trajviz_engine.measures.explanations.tables import Table
 from trajviz_engine.measures.explanations.tracing import distances_across
 from trajviz_engine.measures.paths import DIAGONAL, DOWN, RIGHT

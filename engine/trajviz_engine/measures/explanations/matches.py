@@ -10,7 +10,7 @@ import polars as pl
 
 from trajviz_engine.compiled import Floats
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Explanation, Figure, Layer, Links, Path, Step, origins, series
+from trajviz_engine.core.figures import Cell, Explanation, Figure, Layer, Links, Path, Step, origins, series
 from trajviz_engine.core.pair_figures import drawable, pair_figure
 from trajviz_engine.core.trajectory import Pair
 from trajviz_engine.measures.base import Measure
@@ -20,7 +20,6 @@ MOST_CELLS = 30_000_000
 _MOST_LINKS = 400
 _MOST_FRAMES = 150
 
-Cell = tuple[int, int, int, int]
 MAIN, SIDE, UPPER, LOWER = (0, 0, 2, 3), (0, 3, 2, 2), (0, 3, 1, 2), (1, 3, 1, 2)
 """The pair on the left, and one or two charts beside it."""
 

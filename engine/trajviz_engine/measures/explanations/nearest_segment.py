@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trajviz_engine.core import text
-from trajviz_engine.core.figures import Dots, Explanation, Fact, Figure, Layer, Path, Step, series
+from trajviz_engine.core.figures import Cell, Dots, Explanation, Fact, Figure, Layer, Path, Step, series
 from trajviz_engine.core.pair_figures import Side, drawable, pair_figure
 from trajviz_engine.core.progress import chunks, parallel_map
 from trajviz_engine.core.trajectory import Pair
@@ -17,7 +17,6 @@ from trajviz_engine.measures.explanations.matches import (
     MOST_CELLS,
     SIDE,
     UPPER,
-    Cell,
     Matches,
     animated,
     level,

@@ -20,7 +20,7 @@ from trajviz_engine.core.figures import (
     Steps,
     boxes,
 )
-from trajviz_engine.core.pair_figures import pair_figure, space_figure
+from trajviz_engine.core.pair_figures import SIDES, pair_figure, space_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.core.trajectory import Pair, TrajectoryLike
 from trajviz_engine.geometry.resampling import even_positions, interpolate, travelled
@@ -35,7 +35,6 @@ from trajviz_engine.measures.explanations.normal_form import (
 )
 from trajviz_engine.measures.explanations.rst_rotation import Fit, Motion, radii
 from trajviz_engine.measures.explanations.shapes import (
-    SIDES,
     Shape,
     Shapes,
     Turn,

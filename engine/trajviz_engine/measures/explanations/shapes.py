@@ -10,6 +10,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
+    Cell,
     Colour,
     Dots,
     Figure,
@@ -25,9 +26,6 @@ from trajviz_engine.core.pair_figures import Side, side_origins, space_figure, t
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.transforms.disturbances import Disturbance, angle_parameter
 
-Cell: TypeAlias = tuple[int, int, int, int]
-
-SIDES: tuple[Side, Side] = ("a", "b")
 MOST_DRAWN = 2000
 _MOST_LINKS = 300
 _MOST_DOTS = 260

@@ -9,6 +9,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
+    Cell,
     Dots,
     Explanation,
     Fact,
@@ -28,7 +29,7 @@ from trajviz_engine.core.pair_figures import pair_figure
 from trajviz_engine.core.progress import report
 from trajviz_engine.measures.elastic import Elastic
 from trajviz_engine.measures.explanations.grids import MOST_CELLS_A_SIDE, PATH_COLOUR, Grid
-from trajviz_engine.measures.explanations.matches import Cell, Matches, animated, level, pulled_apart
+from trajviz_engine.measures.explanations.matches import Matches, animated, level, pulled_apart
 from trajviz_engine.measures.paths import best_path
 from trajviz_engine.measures.recurrences import Recurrence
 from trajviz_engine.measures.sweeps import corridor_limits, table

@@ -10,6 +10,7 @@ import numpy as np
 from trajviz_engine.compiled import Flags, Floats, Ints, frozen
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import (
+    Cell,
     Dots,
     Explanation,
     Fact,
@@ -102,13 +103,13 @@ class Division:
             )
         return layers
 
-    def overview(self, count: int, over: list[Layer], cell: tuple[int, int, int, int]) -> Figure:
+    def overview(self, count: int, over: list[Layer], cell: Cell) -> Figure:
         figure = pair_figure(self.pair, "Area between A and B", self.triangles(count), over, cell=cell)
         return (
             figure if self.editable else replace(figure, layers=[replace(x, key="") for x in figure.layers])
         )
 
-    def progress(self, count: int, cell: tuple[int, int, int, int]) -> Figure:
+    def progress(self, count: int, cell: Cell) -> Figure:
         factor, unit = (1e6, "km²") if self.pair.unit and self.areas.sum() > 1e6 else (1, "")
         totals = series(np.r_[0, self.areas.cumsum()] / factor)
         done = Path(

@@ -12,8 +12,7 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.figures import Explanation, Fact, Polygons, Step
 from trajviz_engine.core.progress import report
 from trajviz_engine.core.trajectory import Trajectory
-from trajviz_engine.measures.planar import on_plane
-from trajviz_engine.patterns.choices import ground_of
+from trajviz_engine.measures.planar import ground_of, on_plane
 from trajviz_engine.patterns.explanations.cell_map import CellMap, Flows, cell_name, share_text
 from trajviz_engine.patterns.explanations.example import example_steps
 from trajviz_engine.patterns.explanations.levels import frequent_step, growth_step

@@ -9,6 +9,7 @@ import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen
 from trajviz_engine.core.figures import Figure, Labels, Layer, Path, Polygons, boxes
+from trajviz_engine.core.text import shortened
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.geometry.resampling import evenly_spaced
 from trajviz_engine.measures.planar import shape_of
@@ -36,7 +37,7 @@ def thumbnails(ranking: Ranking, query: Trajectory, hits: Sequence[Trajectory], 
         )
         ghosts.append(ghost)
         row, style = ranking.table.row(rank, named=True), hit_style(ranking, rank, 1)
-        name = _shortened(row.get("label") or row["id"], 52 // columns)
+        name = shortened(row.get("label") or row["id"], 52 // columns)
         card = boxes(x + 0.02, y - high + 0.02, x + 0.98, y - 0.02)
         layers += [
             replace(Polygons(card, 0.0, 1.0, **style), colour="faint"),
@@ -80,8 +81,3 @@ def _side_by_side(
     low, high = np.vstack(paths).min(axis=0), np.vstack(paths).max(axis=0)
     size = high - low if hit.dims == 1 else ((high - low) / (1, shape)).max() * np.array([1, shape])
     return [(path - (low + high) / 2) / np.where(size > 0, size, 1) for path in paths]
-
-
-def _shortened(name: str, most: int) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= most else name[: most - 1] + "…"

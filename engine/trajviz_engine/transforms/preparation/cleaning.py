@@ -7,7 +7,7 @@ import numpy as np
 from trajviz_engine.compiled import Flags, frozen
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import UnsuitableData
-from trajviz_engine.core.parameters import LENGTH, REQUIRED, parameter
+from trajviz_engine.core.parameters import LENGTH, REQUIRED, SPEED, parameter
 from trajviz_engine.core.text import round_number
 from trajviz_engine.transforms.preparation.scans import mark_needed, mark_reachable
 from trajviz_engine.transforms.preparation.step import Change, Preparation, typical_steps
@@ -21,7 +21,8 @@ class DropOutliers(Preparation):
 
     speed: float = parameter(
         REQUIRED,
-        "The highest believable speed: in m/s if geographic, else in the data's unit a second.",
+        "The highest believable speed.",
+        unit=SPEED,
         label="Top speed",
         positive=True,
     )

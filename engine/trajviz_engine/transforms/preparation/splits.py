@@ -9,9 +9,9 @@ from trajviz_engine.compiled import Flags, Floats, Ints
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import UnsuitableData
 from trajviz_engine.core.parameters import REQUIRED, parameter, unknown_name
-from trajviz_engine.core.text import round_number
+from trajviz_engine.core.text import round_number, unused
 from trajviz_engine.transforms.preparation.columns import as_text, matching, plain_columns, point_columns
-from trajviz_engine.transforms.preparation.step import Change, Preparation, free_name, runs, typical_steps
+from trajviz_engine.transforms.preparation.step import Change, Preparation, runs, typical_steps
 from trajviz_engine.transforms.zones import fixed_offset, whole_seconds
 
 _DAY = 86_400
@@ -60,7 +60,7 @@ class SplitByDay(Preparation):
         day = pl.Series(days[starts]).cast(pl.Int64, strict=False)
         day = day.cast(pl.Date).cast(pl.String) if data.has_clock else day
         return Change(
-            self.in_pieces(data, starts, stops).with_attribute(free_name("day", data.table.columns), day), {}
+            self.in_pieces(data, starts, stops).with_attribute(unused("day", data.table.columns), day), {}
         )
 
     def _local(self, times: Floats) -> Floats:
@@ -101,7 +101,7 @@ class SplitByColumn(Preparation):
             others = pieces.point_table.drop(self.column)
             pieces = pieces.replace(point_table=others if others.width else None)
             values = cells[starts[wanted]]
-            name = free_name(self.column, pieces.table.columns)
+            name = unused(self.column, pieces.table.columns)
             pieces = pieces.with_attribute(name, values.cast(pl.String) if name == "label" else values)
         return Change(pieces, {f"{self.column} is not {self.keep}": int((stops - starts)[~wanted].sum())})
 

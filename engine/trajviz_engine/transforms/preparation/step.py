@@ -1,7 +1,7 @@
 """What every preparation step shares: rebuilding a dataset from chosen points, and keeping the books."""
 
 import dataclasses
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
@@ -120,13 +120,6 @@ def covered(data: Dataset, starts: Ints, stops: Ints) -> Flags:
     """The points that lie in any of the ranges."""
     size = len(data.points) + 1
     return np.cumsum(np.bincount(starts, minlength=size) - np.bincount(stops, minlength=size))[:-1] > 0
-
-
-def free_name(name: str, taken: Collection[str]) -> str:
-    """A name for a new column that overwrites none of the user's."""
-    while name in taken:
-        name += "_"
-    return name
 
 
 def typical_steps(data: Dataset) -> tuple[Floats, Floats]:

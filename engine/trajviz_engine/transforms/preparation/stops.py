@@ -8,15 +8,9 @@ import polars as pl
 from trajviz_engine.compiled import Floats, Ints
 from trajviz_engine.core.dataset import Dataset, DatasetLike, as_dataset
 from trajviz_engine.core.parameters import LENGTH, REQUIRED, parameter
-from trajviz_engine.core.text import round_number
+from trajviz_engine.core.text import round_number, unused
 from trajviz_engine.transforms.preparation.scans import mark_stops
-from trajviz_engine.transforms.preparation.step import (
-    Change,
-    Preparation,
-    covered,
-    free_name,
-    typical_steps,
-)
+from trajviz_engine.transforms.preparation.step import Change, Preparation, covered, typical_steps
 
 
 class AboutStops(Preparation):
@@ -74,12 +68,10 @@ class DetectStops(AboutStops):
             "stopped_seconds": np.bincount(tracks, times[stops - 1] - times[starts], len(data)) * 1.0,
         }
         table = data.table.hstack(
-            [pl.Series(free_name(n, data.table.columns), v) for n, v in attributes.items()]
+            [pl.Series(unused(n, data.table.columns), v) for n, v in attributes.items()]
         )
         others = [] if data.point_table is None else data.point_table.get_columns()
-        marks = pl.Series(
-            free_name("stopped", [other.name for other in others]), covered(data, starts, stops)
-        )
+        marks = pl.Series(unused("stopped", [other.name for other in others]), covered(data, starts, stops))
         return Change(data.replace(table=table, point_table=pl.DataFrame([*others, marks])), {})
 
 
