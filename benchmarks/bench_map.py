@@ -26,6 +26,7 @@ from trajviz_engine.maps.raster import Lines
 
 FRAME = 1 / 60
 PLOT_SIZE = 1400, 900
+ZOOMS = 1, 2.2, 5, 12, 40
 
 
 def walks(count: int, length: int) -> tv.Dataset:
@@ -41,19 +42,23 @@ def walks(count: int, length: int) -> tv.Dataset:
 def panner(view: MapView) -> Callable[[], None]:
     """Moves the map some pixels, so that no cache serves."""
     moves = itertools.cycle([3, 4, 5, -12])
-    return lambda: view.plot.box.translateBy(x=next(moves) * view.plot.viewport.pixel[0])
+    view.plot.zoomed = True  # as after a drag
+    return lambda: view.plot.box.translateBy(x=next(moves) * view.plot.viewport.pixel[0], y=0)
 
 
-def one_curve(view: MapView, lines: Lines, smooth: bool) -> Callable[[], object]:
-    """One pixel wide, with the path already built. The map's own lines are always antialiased."""
+def zoom(view: MapView, times: float) -> None:
+    """In on the middle of the whole map."""
+    view.plot.fit()
+    view.plot.zoomed = True
+    view.plot.box.scaleBy((1 / times, 1 / times))
+
+
+def one_curve(view: MapView, lines: Lines) -> Callable[[], object]:
+    """One pixel wide and not antialiased, with the path already built. The map's own lines are always antialiased."""
     canvas, box = pg.GraphicsView(), pg.ViewBox()
     canvas.setCentralItem(box)
     canvas.resize(*PLOT_SIZE)
-    box.addItem(
-        pg.PlotCurveItem(
-            *lines.points.T, connect=np.roll(lines.joined, -1), skipFiniteCheck=True, antialias=smooth
-        )
-    )
+    box.addItem(pg.PlotCurveItem(*lines.points.T, connect=np.roll(lines.joined, -1), skipFiniteCheck=True))
     box.setRange(xRange=view.plot.viewport.x_range, yRange=view.plot.viewport.y_range, padding=0)
     canvas.grab()
     return canvas.grab
@@ -80,11 +85,14 @@ def rows(report: Report, name: str, data: tv.Dataset, with_peer: bool) -> None:
         view.plot.graphics.viewport().repaint()
 
     report.time(f"map: a frame of a pan, {name}", frame, FRAME)
-    if not with_peer:
-        report.time(f"map: sharp redraw, {name}", sharp)
-    elif report.wants(row := f"map: sharp redraw, {name}"):
-        for peer, smooth in ("pyqtgraph, one curve", False), ("pyqtgraph, one antialiased curve", True):
-            report.race(row, sharp, peer, one_curve(view, lines, smooth), 10, same=None)
+    for times in ZOOMS:
+        zoom(view, times)
+        row = f"map: sharp redraw at {times:g}× zoom, {name}"
+        if not with_peer:
+            report.time(row, sharp)
+        elif report.wants(row):
+            report.race(row, sharp, "pyqtgraph, one curve", one_curve(view, lines), 10, same=None)
+    zoom(view, 1)
     box, turn = map_box(data), np.linspace(0, 2 * np.pi, 100)
     middle, seen = box.mean(axis=0), window_of(view.plot.viewport, 1.0)
     report.time(f"map: the track under the pointer, {name}", partial(track_near, lines, seen, middle))

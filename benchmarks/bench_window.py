@@ -76,7 +76,7 @@ def dragging(report: Report, window: Window) -> None:
         for mode in window.view(name).modes or [""]:
             window.view(name).set_mode(mode)
             label = f"drag a point of 600, {name} {mode}".strip()
-            frames(label, lambda k: state.move_point("b", 300, b.points[300] + k * 1e-4, "drag"))
+            frames(label, lambda k: state.move_point("a", 300, a.points[300] + k * 1e-4, "drag"))
     window.view("warp").set_mode(window.view("warp").modes[0])
     for name, key, parameter in (
         ("warp", "dtw", "radius"),

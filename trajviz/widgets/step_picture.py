@@ -46,5 +46,5 @@ class StepPicture(QWidget):
     @contextmanager
     def exporting(self, captioned: bool = True) -> Iterator[QWidget]:
         """The widget to render into a file."""
-        with self.board.as_vectors():
-            yield self.part(captioned)
+        self.board.pose()
+        yield self.part(captioned)

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trajviz_engine.compiled import Flags, Floats, frozen, inlined, kernel
+from trajviz_engine.compiled import Flags, Floats, Ints, frozen, inlined, kernel
 from trajviz_engine.core.progress import chunks, report
+from trajviz_engine.maps.drawing import BLOCK
 from trajviz_engine.maps.kernels import Bytes
 from trajviz_engine.maps.projection import robust_box, some_of
 
@@ -78,12 +79,23 @@ class Bundles:
     """x0, y0, x1, y1 in cells from the origin. A point that no line leads to has both ends alike."""
     levels: Bytes
     rows: NDArray[np.int32]
+    boxes: NDArray[np.float32]
+    """Left, bottom, right and top of each `BLOCK` of segments, in cells."""
     _sorted: dict[str, tuple[Bytes, Bytes]] = field(default_factory=dict)
 
     def level_for(self, pixel: Floats) -> int | None:
         """The coarsest level whose cells fit a pixel; None if the zoom is finer than the grid."""
         cells = _LARGEST_CELL * float(pixel.min()) / self.cell
         return min(math.floor(math.log2(cells)), _BITS) if 1 <= cells < math.inf else None
+
+    def blocks_in(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
+        """The starts and stops of the blocks that touch the box between two corners on the map."""
+        (left, bottom), (right, top) = ((corner - self.origin) / self.cell for corner in (low, high))
+        boxes = self.boxes.T
+        starts = BLOCK * np.flatnonzero(
+            (boxes[0] <= right) & (boxes[2] >= left) & (boxes[1] <= top) & (boxes[3] >= bottom)
+        )
+        return starts, np.minimum(starts + BLOCK, len(self.rows))
 
     def in_order(self, shades: Bytes) -> Bytes:
         known = self._sorted.get("shades")
@@ -117,4 +129,8 @@ def sorted_segments(points: Floats, joined: Flags, origin: Floats, cell: float) 
     rows = rows[np.argsort(keys[rows])]
     report(None)
     ends = frozen(ends.take(rows, axis=0), np.float32)
-    return Bundles(origin, cell, ends, frozen(_levels(keys[rows], ends), np.uint8), rows.astype(np.int32))
+    low, high = (end.reduceat(ends, np.arange(0, len(ends), BLOCK)) for end in (np.minimum, np.maximum))
+    boxes = np.hstack([np.minimum(low[:, :2], low[:, 2:]), np.maximum(high[:, :2], high[:, 2:])])
+    return Bundles(
+        origin, cell, ends, frozen(_levels(keys[rows], ends), np.uint8), rows.astype(np.int32), boxes
+    )

@@ -69,6 +69,13 @@ def tone(sums: Sums, ramp: Bytes, mixed: bool, single: float, busy: float, image
             image[row, column, 3] = int(255 * (single * min(count, 1.0) + (1 - single) * level))
 
 
+@kernel
+def look_up(bits: Any, table: Any, pixels: Any) -> None:
+    """The table's entry for the leading 16 bits of each float, rounded. One below 0 takes the first."""
+    for i in range(len(bits)):
+        pixels[i] = table[min(max(np.int32(bits[i]) + 0x8000 >> 16, 0), len(table) - 1)]
+
+
 @inlined
 def _is_inside(x: float, y: float, ring: Floats) -> bool:
     inside = False

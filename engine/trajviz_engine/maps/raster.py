@@ -12,7 +12,7 @@ from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, parallel_map, stop_if_cancelled, thread_count
 from trajviz_engine.maps import kernels
 from trajviz_engine.maps.bundles import Bundles
-from trajviz_engine.maps.drawing import BORDER, Counts, Inking, Inks, draw_bundles, draw_rows
+from trajviz_engine.maps.drawing import BORDER, Counts, Inking, Inks, draw_bundles, draw_rows, workspace
 from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.projection import map_joins, map_points
 
@@ -21,6 +21,8 @@ Box: TypeAlias = tuple[float, float, float, float]
 Runs: TypeAlias = tuple[Ints, Ints]
 
 MOST_PIXELS = 36_000_000
+# Plain counts take their colour from a table, by their leading 16 bits.
+_EVERY_COUNT = (np.arange(0x5000, dtype=np.uint32) << 16).view(np.float32).reshape(1, -1, 1)
 _ROWS_A_PIECE = 100_000
 _CANVAS_BYTES = 400e6  # for all threads together
 
@@ -59,6 +61,20 @@ class Window:
     def pixel(self) -> Floats:
         """The width and the height of a pixel."""
         return np.subtract(self.box[2:], self.box[:2]) / (self.width, self.height)
+
+    def part(self, columns: slice, rows: slice) -> "Window":
+        corners = self.box[:2] + self.pixel * [(columns.start, rows.start), (columns.stop, rows.stop)]
+        left, bottom, right, top = corners.ravel().tolist()
+        return Window(
+            (left, bottom, right, top), columns.stop - columns.start, rows.stop - rows.start, self.view
+        )
+
+    def shift_from(self, other: "Window") -> tuple[int, int] | None:
+        """The whole pixels by which `other` was panned to give this one, if it was."""
+        moves = np.subtract(self.box, other.box).reshape(2, 2) / self.pixel
+        alike = (self.width, self.height, self.view) == (other.width, other.height, other.view)
+        right, up = whole = np.round(moves[0])
+        return (int(right), int(up)) if alike and (abs(moves - whole) < 1e-3).all() else None
 
     def camera(self, origin: Floats | None = None) -> Floats:
         """From points to pixels, counted from a place on the plane: the first pixel's centre by default."""
@@ -134,7 +150,8 @@ def rasterise(
     source: tuple[Any, ...] = lines.arrays
     if bundles is not None and (level := bundles.level_for(window.pixel * thickness)) is not None:
         draw = draw_bundles
-        source, pieces = (bundles.ends, bundles.levels, level), _all_rows(len(bundles.rows))
+        corners = np.reshape(window.box, (2, 2)) + window.pixel * [[-BORDER], [BORDER]]
+        source, pieces = (bundles.ends, bundles.levels, level), _lots(*bundles.blocks_in(*corners))
         shades = None if shades is None else bundles.in_order(shades)
         from_cells = np.diag([bundles.cell, bundles.cell, 1, 1.0])
         from_cells[:2, 3] = bundles.origin
@@ -148,20 +165,39 @@ def rasterise(
     queue = iter(pieces)
 
     def work(_: int) -> Sums:
-        canvas = np.zeros(shape, np.float32)
+        canvas, room = np.zeros(shape, np.float32), workspace()
         for runs in queue:
             stop_if_cancelled()
-            draw(canvas, inking, source, runs, camera)
+            draw(canvas, inking, room, source, runs, camera)
         return canvas
 
-    room = int(_CANVAS_BYTES / (4 * np.prod(shape)))
-    total, *others = parallel_map(work, range(max(1, min(thread_count(), len(pieces) // 2, room))))
+    affordable = int(_CANVAS_BYTES / (4 * np.prod(shape)))
+    total, *others = parallel_map(work, range(max(1, min(thread_count(), len(pieces) // 2, affordable))))
     for other in others:
         total += other
     if thickness > 1:
         total = _widened(_widened(total, thickness).swapaxes(0, 1), thickness).swapaxes(0, 1)
         total /= 1 if lines.dots_only else thickness
     return frozen(total[BORDER:-BORDER, BORDER:-BORDER], np.float32)
+
+
+def panned(old: Sums, was: Window, window: Window, thickness: int, draw: Callable[[Window], Sums]) -> Sums:
+    """`draw(window)`, made of the `old` sums and the strips that a pan has brought into view, if it can be."""
+    shift, sizes = window.shift_from(was), (window.width, window.height)
+    if shift is None or any(abs(move) + 2 * thickness > size / 2 for move, size in zip(shift, sizes)):
+        return draw(window)
+    sums = np.roll(old, (-shift[1], -shift[0]), (0, 1))
+    whole = [slice(0, size) for size in sizes]
+    for axis, (move, size) in enumerate(zip(shift, sizes)):
+        if not move:
+            continue
+        # A wide line is incomplete at an edge, so a strip overlaps the old sums, and its own edge is left out.
+        drawn, taken = [*whole], [*whole]
+        reach = abs(move) + thickness
+        drawn[axis] = slice(size - reach - thickness, size) if move > 0 else slice(0, reach + thickness)
+        taken[axis] = slice(-reach, None) if move > 0 else slice(0, reach)
+        sums[taken[1], taken[0]] = draw(window.part(*drawn))[taken[1], taken[0]]
+    return frozen(sums, np.float32)
 
 
 def _widened(sums: Sums, thickness: int) -> Sums:
@@ -194,13 +230,27 @@ class Exposure:
 
 def toned(sums: Sums, exposure: Exposure, ramp: Bytes | None) -> Bytes:
     """The RGBA image, as `kernels.tone` makes it. With no ramp, the inks are colours."""
-    image = np.zeros((*sums.shape[:2], 4), np.uint8)
     colours = frozen(np.zeros((256, 3)) if ramp is None else ramp[:, :3], np.uint8)
 
-    def work(rows: slice) -> None:
-        kernels.tone(
-            frozen(sums[rows], np.float32), colours, ramp is None, exposure.single, exposure.busy, image[rows]
-        )
+    def tone(counts: Sums) -> Bytes:
+        image = np.zeros((*counts.shape[:2], 4), np.uint8)
 
-    parallel_map(work, chunks(len(sums), 200))
-    return image
+        def work(rows: slice) -> None:
+            kernels.tone(
+                frozen(counts[rows], np.float32),
+                colours,
+                ramp is None,
+                exposure.single,
+                exposure.busy,
+                image[rows],
+            )
+
+        parallel_map(work, chunks(len(counts), 200))
+        return image
+
+    if sums.shape[2] > 1:
+        return tone(sums)
+    table = frozen(tone(_EVERY_COUNT).view(np.uint32).ravel(), np.uint32)
+    pixels = np.empty(sums.shape, np.uint32)
+    kernels.look_up(frozen(sums, np.float32).view(np.uint32).ravel(), table, pixels.ravel())
+    return pixels.view(np.uint8)

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ from trajviz_engine.maps.colouring import MOST_CATEGORIES, Colouring, attributes
 from trajviz_engine.maps.kernels import Bytes, Sums
 from trajviz_engine.maps.panels import Panels, can_split, is_heap, panels_of
 from trajviz_engine.maps.projection import map_frame, map_path, robust_box
-from trajviz_engine.maps.raster import Exposure, Lines, Window, rasterise, toned
+from trajviz_engine.maps.raster import Exposure, Lines, Window, panned, rasterise, toned
 
 
 class Look(Parameters):
@@ -129,11 +130,9 @@ class Scene:
         ]
 
     def image(self, window: Window, palette: Palette, every: int = 1) -> list[Layer]:
-        """Every track as an image, or a draft of `every` so many. The counts are kept for the next colours."""
+        """Every track as an image, or a draft of `every` so many."""
         colouring, thickness = self.colouring, self._thickness(palette)
-        inks = None if colouring.shades is None else self._inks(palette).tobytes()
-        look = self.look.replace(opacity=None)
-        sums = self.data.derived(_sums, look, window, thickness, inks, every, keep=1)
+        sums = self._sums(window, thickness, None if colouring.shades is None else self._inks(palette), every)
         exposure = Exposure.of(sums)
         if self.look.opacity is not None:
             exposure = Exposure(exposure.busy, self.look.opacity / 100)
@@ -147,6 +146,19 @@ class Scene:
             Matrix(toned(sums, exposure, palette.ramps["density"]), window.box, fit=False),
             Links(nothing, nothing, values=np.empty(0), scale=scale),
         ]
+
+    def _sums(self, window: Window, thickness: int, inks: Sums | None, every: int) -> Sums:
+        """The last ones are kept, for the next opacity or pan."""
+        draw = partial(rasterise, self.lines, shades=self.colouring.shades, inks=inks, thickness=thickness)
+        if every > 1:
+            return draw(window, np.arange(0, len(self.data), every)) * np.float32(every)
+        if not self.lines.dots_only:
+            draw = partial(draw, bundles=self.data.derived(_bundles).get(self.look.layout))
+        key = self.look.replace(opacity=None), thickness, None if inks is None else inks.tobytes()
+        last = self.data.derived(_last_drawn, *key, keep=1)
+        sums = panned(*last[0], window, thickness, draw) if last else draw(window)
+        last[:] = [(sums, window)]
+        return sums
 
     def prepare(self) -> None:
         """Make later images faster. It takes as long as several images do, so the first does not wait for it."""
@@ -192,13 +204,9 @@ def _bundles(data: Dataset) -> dict[str, Bundles | None]:
     return {}
 
 
-def _sums(data: Dataset, look: Look, window: Window, thickness: int, inks: bytes | None, every: int) -> Sums:
-    scene = scene_of(data, look)
-    tracks = None if every == 1 else np.arange(0, len(data), every)
-    table = None if inks is None else np.frombuffer(inks, np.float32).reshape(256, 3)
-    bundles = data.derived(_bundles).get(look.layout) if tracks is None and look.marks == "lines" else None
-    sums = rasterise(scene.lines, window, tracks, scene.colouring.shades, table, thickness, bundles)
-    return sums if every == 1 else sums * np.float32(every)
+def _last_drawn(data: Dataset, look: Look, thickness: int, inks: bytes | None) -> list[tuple[Sums, Window]]:
+    """Empty, or the last sums with this look and their window."""
+    return []
 
 
 def in_one_colour(

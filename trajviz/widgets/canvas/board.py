@@ -1,8 +1,7 @@
 """The figures of a step, laid out on a grid, with hovering linked across them."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QRect, Signal
 from PySide6.QtGui import QResizeEvent
@@ -72,17 +71,11 @@ class Board(QWidget):
         for plot in self.plots.values():
             plot.light(hit)
 
-    @contextmanager
-    def as_vectors(self) -> Iterator[None]:
-        """For rendering to a file."""
+    def pose(self) -> None:
+        """For rendering to a file: with nothing lit, and as vectors."""
         self.light(None)
         for plot in self.plots.values():
             plot.cache_layers(False)
-        try:
-            yield
-        finally:
-            for plot in self.plots.values():
-                plot.cache_layers(True)
 
     def _fresh_plot(self) -> Plot:
         if self._spare:

@@ -95,7 +95,7 @@ class GestureBox(pg.ViewBox):  # type: ignore[misc]
             return
         if tuple(event.pos()) != self.ink[-1][:2]:
             self.ink.append((*event.pos(), max(time.monotonic(), self.ink[-1][2] + 0.001)))
-        self._plot.overlay.update()
+        self._plot.repaint_overlay()
         if event.isFinish():
             ink, self.ink = np.array(self.ink), []
             points = np.array([self._plot.viewport.position(x, y) for x, y, _ in ink])

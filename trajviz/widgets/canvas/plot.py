@@ -84,7 +84,6 @@ class Plot(QWidget):
             _Sheet(self.box, self._paint_figure),
             _Sheet(self.box, self._paint_overlay),
         )
-        self.cache_layers(True)
         self.box.sigResized.connect(self._resized)
         self.box.sigRangeChanged.connect(self._view_moved)
         self.box.sigRangeChangedManually.connect(lambda: setattr(self, "zoomed", True))
@@ -123,7 +122,7 @@ class Plot(QWidget):
         if not self.zoomed and self.box.held is None:
             self._fit_range()
         self.legend.update()
-        self._layers.update()
+        self._repaint_layers()
         self.overlay.update()
 
     def forget_zoom(self) -> None:
@@ -170,9 +169,18 @@ class Plot(QWidget):
         self._view_moved()
 
     def cache_layers(self, cached: bool) -> None:
-        """Hovering repaints only the overlay while the layers are cached; an export wants vectors."""
+        """It pays while only the overlay changes, as in hovering; an export wants vectors."""
         modes = QGraphicsItem.CacheMode
-        self._layers.setCacheMode(modes.DeviceCoordinateCache if cached else modes.NoCache)
+        if self._layers.cacheMode() != (mode := modes.DeviceCoordinateCache if cached else modes.NoCache):
+            self._layers.setCacheMode(mode)
+
+    def _repaint_layers(self) -> None:
+        self.cache_layers(False)
+        self._layers.update()
+
+    def repaint_overlay(self) -> None:
+        self.cache_layers(True)
+        self.overlay.update()
 
     def pointer_at(self, x: float, y: float, other: bool = False) -> Pointer:
         view = self.viewport
@@ -181,7 +189,7 @@ class Plot(QWidget):
     def light(self, hit: hovering.Hit | None) -> None:
         if hit is not None or self._focus is not None:
             self._focus, self._tip = hit, self._tip if hit else None
-            self.overlay.update()
+            self.repaint_overlay()
 
     def _pointer_moved(self, scene_position: QPointF) -> None:
         at = self.box.mapFromScene(scene_position)
@@ -208,7 +216,7 @@ class Plot(QWidget):
         self._view_moved()
 
     def _view_moved(self, *_: object) -> None:
-        self._layers.update()
+        self._repaint_layers()
         self.viewport_changed.emit()
 
     def _paint_figure(self, painter: QPainter) -> None:
