@@ -39,11 +39,17 @@ def walks(count: int, length: int) -> tv.Dataset:
     return tv.Dataset(points, np.arange(count + 1) * length, ids)
 
 
-def panner(view: MapView) -> Callable[[], None]:
-    """Moves the map some pixels, so that no cache serves."""
-    moves = itertools.cycle([3, 4, 5, -12])
+def panner(view: MapView, pixels: int) -> Callable[[], None]:
+    """Moves the map to and fro: so many pixels across, and half as many up."""
+    moves = itertools.cycle([pixels, -pixels])
     view.plot.zoomed = True  # as after a drag
-    return lambda: view.plot.box.translateBy(x=next(moves) * view.plot.viewport.pixel[0], y=0)
+    return lambda: view.plot.box.translateBy(np.multiply(view.plot.viewport.pixel, (1, 0.5)) * next(moves))
+
+
+def zoomer(view: MapView) -> Callable[[], None]:
+    """Zooms in and out a little, so that nothing of the last image serves."""
+    factors = itertools.cycle([1.01, 1 / 1.01])
+    return lambda: view.plot.box.scaleBy((next(factors),) * 2)
 
 
 def zoom(view: MapView, times: float) -> None:
@@ -72,26 +78,27 @@ def rows(report: Report, name: str, data: tv.Dataset, with_peer: bool) -> None:
     view.board.setFixedSize(*PLOT_SIZE)
     window.show()
     app.settle(window)
-    pan, lines = panner(view), view.details.scene.lines
+    lines, nudge = view.details.scene.indexed_lines, panner(view, 6)
 
     def frame() -> None:
-        pan()
+        nudge()
         view.plot.graphics.viewport().repaint()
 
-    def sharp() -> None:
-        pan()
+    def sharp(move: Callable[[], None]) -> None:
+        move()
         view.imagery.picture = draw(view.imagery.subject, window_of(view.plot.viewport, 1.0), 1.0)
         view.redraw()
         view.plot.graphics.viewport().repaint()
 
     report.time(f"map: a frame of a pan, {name}", frame, FRAME)
     for times in ZOOMS:
-        zoom(view, times)
-        row = f"map: sharp redraw at {times:g}× zoom, {name}"
-        if not with_peer:
-            report.time(row, sharp)
-        elif report.wants(row):
-            report.race(row, sharp, "pyqtgraph, one curve", one_curve(view, lines), 10, same=None)
+        for gesture, move in ("pan", panner(view, PLOT_SIZE[0] // 5)), ("zoom", zoomer(view)):
+            zoom(view, times)
+            row, ours = f"map: sharp redraw after a {gesture}, at {times:g}×, {name}", partial(sharp, move)
+            if not with_peer:
+                report.time(row, ours)
+            elif report.wants(row):
+                report.race(row, ours, "pyqtgraph, one curve", one_curve(view, lines), 10, same=None)
     zoom(view, 1)
     box, turn = map_box(data), np.linspace(0, 2 * np.pi, 100)
     middle, seen = box.mean(axis=0), window_of(view.plot.viewport, 1.0)
@@ -108,7 +115,7 @@ def rows(report: Report, name: str, data: tv.Dataset, with_peer: bool) -> None:
     view.player.go(0)
     window.state.store("map.look", colour="time")
     app.settle(window)
-    report.time(f"map: sharp redraw coloured by time, {name}", sharp)
+    report.time(f"map: sharp redraw coloured by time, {name}", partial(sharp, zoomer(view)))
     window.shut_down()
 
 

@@ -1,4 +1,6 @@
+import dataclasses
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +12,7 @@ import trajviz_engine as tv
 from reference import raster as reference
 from trajviz_engine.core.figures import Dots, Links, Matrix, Path
 from trajviz_engine.maps.backdrop import backdrop
+from trajviz_engine.maps.blocks import Blocks
 from trajviz_engine.maps.bundles import sorted_segments
 from trajviz_engine.maps.colouring import colouring_of
 from trajviz_engine.maps.explanation import explain_map
@@ -17,7 +20,7 @@ from trajviz_engine.maps.graticule import graticule
 from trajviz_engine.maps.picking import track_near, tracks_inside
 from trajviz_engine.maps.playback import MOST_MOVING, Playback, parse_moment
 from trajviz_engine.maps.projection import WorldFrame, ground_scale, map_box, map_frame, map_path, map_points
-from trajviz_engine.maps.raster import Exposure, Lines, Window, rasterise, toned
+from trajviz_engine.maps.raster import Exposure, Lines, Window, panned, rasterise, toned
 from trajviz_engine.maps.scene import Look
 
 WINDOW = Window((-0.5, -0.5, 39.5, 29.5), 40, 30)  # the plane's units are its pixels
@@ -87,6 +90,65 @@ def test_bundles_leave_lone_lines_exact_and_keep_the_ink_of_crowds():
         exact, fast = (rasterise(crowd, WINDOW, None, shades, inks, bundles=each) for each in (None, bundles))
         assert fast.sum(axis=(0, 1)) == pytest.approx(exact.sum(axis=(0, 1)), rel=0.01)
         assert np.abs(fast - exact).sum() < 0.15 * exact.sum()
+
+
+def test_bundles_out_of_sight_are_skipped_and_none_that_crosses_the_view():
+    rng = np.random.default_rng(3)
+    short = rng.uniform(-300, 300, (20_000, 1, 2)) + rng.normal(0, 6, (20_000, 2, 2))
+    across = np.array([[[-290, -200], [290, 230]], [[-9e3, 20], [9e3, 11]]])
+    lines = Lines.of(tv.Dataset.from_arrays(np.vstack([short, across])))
+    bundles = sorted_segments(lines.points, lines.joined, np.array([-400.0, -400]), 2.0)
+    assert bundles.level_for(WINDOW.pixel) == -1
+    assert len(bundles.blocks_in(*np.reshape(WINDOW.box, (2, 2)))[0]) < 0.7 * bundles.blocks.edges.shape[1]
+    assert np.allclose(rasterise(lines, WINDOW, bundles=bundles), rasterise(lines, WINDOW), atol=2e-2)
+
+
+def test_blocks_change_neither_the_image_nor_what_is_under_the_pointer():
+    rng = np.random.default_rng(5)
+    tracks = [rng.uniform(-150, 150, 2) + rng.normal(0, 2, (300, 2)).cumsum(axis=0) for _ in range(60)]
+    # Its one line in view leads from a block's last row to the next block.
+    leap = np.repeat([[-900.0, 12], [900, 17]], 64, axis=0)
+    lines = Lines.of(tv.Dataset.from_arrays([leap, *tracks]))
+    indexed = dataclasses.replace(lines, blocks=Blocks.of_path(lines.points))
+    assert 0 < len(indexed.blocks.touching(*np.reshape(WINDOW.box, (2, 2)))[0]) < len(lines.points) / 64 / 3
+    assert np.allclose(rasterise(indexed, WINDOW), rasterise(lines, WINDOW), atol=1e-3)
+    places = [*rng.uniform(-200, 200, (200, 2)), np.array([1e6, 1e6])]
+    found = [track_near(indexed, WINDOW, place) for place in places]
+    assert found == [track_near(lines, WINDOW, place) for place in places]
+    assert len(set(found)) > 20
+
+
+@pytest.mark.parametrize("thickness", [1, 2, 3, 4])
+@pytest.mark.parametrize("inked", [False, True])
+def test_a_pan_draws_only_strips_and_equals_a_whole_drawing(thickness, inked):
+    lines, rng = Lines.of(tv.Dataset.from_arrays(walks(200))), np.random.default_rng(4)
+    shades = rng.integers(0, 256, len(lines.points)).astype(np.uint8) if inked else None
+    draw = partial(rasterise, lines, shades=shades, inks=rng.random((256, 3)), thickness=thickness)
+    was, sums, drawn = WINDOW, draw(WINDOW), []
+    for move in (5, 0), (-3, 0), (0, 4), (0, -6), (7, -2), (-4, 3), (0, 0):
+        window = Window(tuple(np.add(was.box, move * 2)), 40, 30)
+        sums, was = (
+            panned(sums, was, window, thickness, lambda part: drawn.append(part) or draw(part)),
+            window,
+        )
+        inner = (slice(thickness, -thickness),) * 2
+        assert np.allclose(sums[inner], draw(window)[inner], atol=1e-2)
+    assert max(part.width * part.height for part in drawn) < 0.6 * 40 * 30
+
+
+@pytest.mark.parametrize("box", [(0, -0.5, 40, 29.5), (-0.5, -0.5, 79.5, 59.5), (34.5, -0.5, 74.5, 29.5)])
+def test_a_zoom_a_far_pan_and_one_between_pixels_are_drawn_whole(box):
+    draw = partial(rasterise, Lines.of(tv.Dataset.from_arrays(walks(200))))
+    window = Window(box, 40, 30)
+    assert np.allclose(panned(draw(WINDOW), WINDOW, window, 1, draw), draw(window), atol=1e-2)
+
+
+def test_plain_counts_are_toned_as_inked_ones_are():
+    counts = np.r_[0, np.geomspace(0.02, 1e7, 999)].astype(np.float32).reshape(20, 50, 1)
+    exposure, ramp = Exposure(busy=300.0, single=0.3), np.outer(np.arange(256), [1, 1, 1])
+    level = np.clip(np.log(np.maximum(counts, 1)) / np.log(300), 0, 1)
+    inked = np.concatenate([counts, counts * level * 255, 0 * counts, 0 * counts], axis=2)
+    assert np.abs(toned(counts, exposure, ramp).astype(int) - toned(inked, exposure, ramp)).max() <= 1
 
 
 def test_crossing_lines_take_the_mean_of_their_values():

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from trajviz_engine.compiled import Flags, Floats, Ints, frozen, inlined, kernel
 from trajviz_engine.core.progress import chunks, report
+from trajviz_engine.maps.blocks import Blocks
 from trajviz_engine.maps.drawing import BLOCK
 from trajviz_engine.maps.kernels import Bytes
 from trajviz_engine.maps.projection import robust_box, some_of
@@ -21,6 +22,7 @@ _BITS = 16
 _APART = 255
 _FEWEST_POINTS, _MOST_POINTS = 600_000, 25_000_000
 _LARGEST_CELL = 1.3  # pixels
+_FINEST_PIXEL = 1 / 32  # cells; an end is rounded by up to 1/512
 
 
 @kernel
@@ -79,23 +81,20 @@ class Bundles:
     """x0, y0, x1, y1 in cells from the origin. A point that no line leads to has both ends alike."""
     levels: Bytes
     rows: NDArray[np.int32]
-    boxes: NDArray[np.float32]
-    """Left, bottom, right and top of each `BLOCK` of segments, in cells."""
+    blocks: Blocks
+    """In cells."""
     _sorted: dict[str, tuple[Bytes, Bytes]] = field(default_factory=dict)
 
     def level_for(self, pixel: Floats) -> int | None:
-        """The coarsest level whose cells fit a pixel; None if the zoom is finer than the grid."""
+        """The coarsest level whose cells fit a pixel, −1 if none does, and None if the ends are too rough."""
         cells = _LARGEST_CELL * float(pixel.min()) / self.cell
-        return min(math.floor(math.log2(cells)), _BITS) if 1 <= cells < math.inf else None
+        return (
+            min(max(math.floor(math.log2(cells)), -1), _BITS) if _FINEST_PIXEL <= cells < math.inf else None
+        )
 
     def blocks_in(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         """The starts and stops of the blocks that touch the box between two corners on the map."""
-        (left, bottom), (right, top) = ((corner - self.origin) / self.cell for corner in (low, high))
-        boxes = self.boxes.T
-        starts = BLOCK * np.flatnonzero(
-            (boxes[0] <= right) & (boxes[2] >= left) & (boxes[1] <= top) & (boxes[3] >= bottom)
-        )
-        return starts, np.minimum(starts + BLOCK, len(self.rows))
+        return self.blocks.touching((low - self.origin) / self.cell, (high - self.origin) / self.cell)
 
     def in_order(self, shades: Bytes) -> Bytes:
         known = self._sorted.get("shades")
@@ -129,8 +128,5 @@ def sorted_segments(points: Floats, joined: Flags, origin: Floats, cell: float) 
     rows = rows[np.argsort(keys[rows])]
     report(None)
     ends = frozen(ends.take(rows, axis=0), np.float32)
-    low, high = (end.reduceat(ends, np.arange(0, len(ends), BLOCK)) for end in (np.minimum, np.maximum))
-    boxes = np.hstack([np.minimum(low[:, :2], low[:, 2:]), np.maximum(high[:, :2], high[:, 2:])])
-    return Bundles(
-        origin, cell, ends, frozen(_levels(keys[rows], ends), np.uint8), rows.astype(np.int32), boxes
-    )
+    levels = frozen(_levels(keys[rows], ends), np.uint8)
+    return Bundles(origin, cell, ends, levels, rows.astype(np.int32), Blocks.of_segments(ends, BLOCK))

@@ -100,6 +100,21 @@ def _add(typing: Any, sums: Any, pixel: Any, weight: Any, ink: Any) -> Any:
     return types.void(sums, types.int64, types.float32, ink), generate
 
 
+@extending.intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing: Any, numbers: Any, index: Any) -> Any:
+    """Ask for a number that will be read soon. The index may be out of bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, at = ir.IntType(32), builder.gep(arguments[0], arguments[1:])
+        at = builder.bitcast(at, ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [at.type, word, word, word])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", fnty=kind), [at, word(0), word(2), word(1)]
+        )
+
+    return types.void(numbers, types.int64), generate
+
+
 @inlined
 def _dots(sums: Any, ink: Any, count: int, x: float, y: float, stride: int) -> None:
     column, row = int(x + BORDER), int(y + BORDER)
@@ -210,6 +225,7 @@ def draw_bundles(
     for run in range(len(runs[0])):
         first, stop, count = runs[0][run], runs[1][run], 0
         for row in range(first, stop):
+            _prefetch(ends, 4 * (row + BLOCK))
             found[count] = row + 1
             count += (levels[2 * row] > level) | (levels[2 * row + 1] <= level) | (row + 1 == stop)
         for bundle in range(count):

@@ -22,7 +22,8 @@ class Lasso(Parameters):
 def track_near(lines: Lines, window: Window, position: Floats, reach: float = 7.0) -> int | None:
     """The track that passes nearest to a position on the window's plane, within `reach` pixels."""
     camera = window.camera(position)
-    found = parallel_map(lambda runs: kernels.nearest_row(lines.arrays, runs, camera, reach), lines.pieces())
+    pieces = lines.pieces_in(position[:2] - window.pixel * reach, position[:2] + window.pixel * reach)
+    found = parallel_map(lambda runs: kernels.nearest_row(lines.arrays, runs, camera, reach), pieces)
     row = min(found, key=lambda each: each[1])[0]
     return None if row < 0 else int(np.searchsorted(lines.offsets, row, "right")) - 1
 

@@ -11,6 +11,7 @@ from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError
 from trajviz_engine.core.progress import chunks, parallel_map, stop_if_cancelled, thread_count
 from trajviz_engine.maps import kernels
+from trajviz_engine.maps.blocks import Blocks
 from trajviz_engine.maps.bundles import Bundles
 from trajviz_engine.maps.drawing import BORDER, Counts, Inking, Inks, draw_bundles, draw_rows, workspace
 from trajviz_engine.maps.kernels import Bytes, Sums
@@ -96,6 +97,7 @@ class Lines:
     offsets: Ints
     joined: Flags
     dots_only: bool = False
+    blocks: Blocks | None = None
 
     @classmethod
     def of(cls, data: Dataset, dots_only: bool = False) -> "Lines":
@@ -105,11 +107,13 @@ class Lines:
     def arrays(self) -> tuple[Floats, Flags, bool]:
         return frozen(self.points), frozen(self.joined, np.bool_), self.dots_only
 
-    def pieces(self, tracks: Ints | None = None) -> list[Runs]:
-        """The rows of some tracks, or of all, in lots that each take a moment."""
-        if tracks is None:
-            return _all_rows(len(self.points))
+    def pieces(self, tracks: Ints) -> list[Runs]:
+        """The rows of some tracks, in lots that each take a moment."""
         return _lots(self.offsets[tracks], self.offsets[tracks + 1])
+
+    def pieces_in(self, low: Floats, high: Floats) -> list[Runs]:
+        """Such lots with at least the rows that touch the box between two corners."""
+        return _all_rows(len(self.points)) if self.blocks is None else _lots(*self.blocks.touching(low, high))
 
 
 def _all_rows(count: int) -> list[Runs]:
@@ -143,14 +147,16 @@ def rasterise(
     hold the sums of length times ink. Lines are `thickness` pixels wide. The `bundles` of all the
     lines make it faster, and move a line that has close neighbours by about its width at most.
     """
-    pieces, camera = lines.pieces(tracks), window.camera()
+    camera = window.camera()
     if thickness % 2 == 0:  # an even box filter is off centre by half a pixel
         camera = frozen(camera - [0, 0, 0, 0.5])
+    corners = np.reshape(window.box, (2, 2)) + window.pixel * [[-BORDER], [BORDER]]
     draw: Callable[..., None] = draw_rows
     source: tuple[Any, ...] = lines.arrays
-    if bundles is not None and (level := bundles.level_for(window.pixel * thickness)) is not None:
+    if bundles is None or (level := bundles.level_for(window.pixel * thickness)) is None:
+        pieces = lines.pieces_in(*corners) if tracks is None else lines.pieces(tracks)
+    else:
         draw = draw_bundles
-        corners = np.reshape(window.box, (2, 2)) + window.pixel * [[-BORDER], [BORDER]]
         source, pieces = (bundles.ends, bundles.levels, level), _lots(*bundles.blocks_in(*corners))
         shades = None if shades is None else bundles.in_order(shades)
         from_cells = np.diag([bundles.cell, bundles.cell, 1, 1.0])

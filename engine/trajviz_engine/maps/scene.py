@@ -14,6 +14,7 @@ from trajviz_engine.core.figures import Colour, Layer, Links, Matrix, Scale
 from trajviz_engine.core.parameters import Parameters, parameter
 from trajviz_engine.core.trajectory import Trajectory
 from trajviz_engine.maps.backdrop import MOST_VECTOR_POINTS, track_layers
+from trajviz_engine.maps.blocks import Blocks
 from trajviz_engine.maps.bundles import Bundles, bundle
 from trajviz_engine.maps.colouring import MOST_CATEGORIES, Colouring, attributes, colour_choices, colouring_of
 from trajviz_engine.maps.kernels import Bytes, Sums
@@ -149,7 +150,9 @@ class Scene:
 
     def _sums(self, window: Window, thickness: int, inks: Sums | None, every: int) -> Sums:
         """The last ones are kept, for the next opacity or pan."""
-        draw = partial(rasterise, self.lines, shades=self.colouring.shades, inks=inks, thickness=thickness)
+        draw = partial(
+            rasterise, self.indexed_lines, shades=self.colouring.shades, inks=inks, thickness=thickness
+        )
         if every > 1:
             return draw(window, np.arange(0, len(self.data), every)) * np.float32(every)
         if not self.lines.dots_only:
@@ -160,13 +163,20 @@ class Scene:
         last[:] = [(sums, window)]
         return sums
 
+    @property
+    def indexed_lines(self) -> Lines:
+        """The lines, with their blocks once `prepare` has made them."""
+        return dataclasses.replace(self.lines, blocks=self.data.derived(_blocks).get(self.look.layout))
+
     def prepare(self) -> None:
         """Make later images faster. It takes as long as several images do, so the first does not wait for it."""
-        known = self.data.derived(_bundles)
+        points, blocks, known = self.lines.points, self.data.derived(_blocks), self.data.derived(_bundles)
+        if self.look.layout not in blocks and points.shape[1] == 2 and not self.is_vector:
+            blocks[self.look.layout] = Blocks.of_path(points)
         if self.look.layout not in known and not self.lines.dots_only:
-            bundles = bundle(self.lines.points, self.lines.joined)
+            bundles = bundle(points, self.lines.joined)
             if bundles is not None:
-                for shades in None, np.zeros(len(self.lines.points), np.uint8):  # compiles here, not in a pan
+                for shades in None, np.zeros(len(points), np.uint8):  # compiles here, not in a pan
                     rasterise(
                         self.lines,
                         Window((*bundles.origin - 2 * bundles.cell, *bundles.origin), 1, 1),
@@ -197,6 +207,11 @@ class Scene:
             return points
         low, high = robust_box(points)
         return np.compress(((points >= low) & (points <= high)).all(axis=1), points, axis=0)
+
+
+def _blocks(data: Dataset) -> dict[str, Blocks]:
+    """By layout, those that `Scene.prepare` has made."""
+    return {}
 
 
 def _bundles(data: Dataset) -> dict[str, Bundles | None]:

@@ -304,7 +304,7 @@ class MapView(View):
         details, window = self.details, self._window()
         if details is None or window is None:
             return lambda: None
-        return partial(track_near, details.scene.lines, window, window.seen(pointer.position))
+        return partial(track_near, details.scene.indexed_lines, window, window.seen(pointer.position))
 
     def _hover(self, pointer: Pointer | None) -> None:
         details, window = self.details, self._window()
