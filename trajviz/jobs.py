@@ -18,7 +18,7 @@ from trajviz_engine.core.progress import Progress
 
 Result = TypeVar("Result")
 
-_POLL_MILLISECONDS = 3
+_POLL_MILLISECONDS, _EAGER_POLLS = 5, 25
 # While a slider moves, a job this young may finish and be shown; else no frame would ever be.
 _LIVE_SECONDS = 0.12
 _MOST_THREADS_A_SLOT = 3
@@ -139,7 +139,8 @@ class Jobs(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._active: list[Slot] = []
-        self._timer = QTimer(self, interval=_POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._polls = 0
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
 
     def slot(self, title: str, writes: bool = False) -> Slot:
@@ -179,10 +180,15 @@ class Jobs(QObject):
     def _watch(self, slot: Slot) -> None:
         if slot not in self._active:
             self._active.append(slot)
-        if not self._timer.isActive():
-            self._timer.start()
+        # Most jobs end within a frame, so the first polls come every millisecond.
+        self._polls = 0
+        if not self._timer.isActive() or self._timer.interval() != 1:
+            self._timer.start(1)
 
     def _poll(self) -> None:
+        self._polls += 1
+        if self._polls == _EAGER_POLLS:
+            self._timer.setInterval(_POLL_MILLISECONDS)
         for slot in list(self._active):
             slot._poll()
         self._active = [slot for slot in self._active if slot.busy or slot._abandoned]

@@ -192,6 +192,7 @@ class Form(QWidget):
 
     def _changer(self, name: str) -> Change:
         def change(value: Any) -> None:
+            self._edited = True
             try:
                 self._apply(name, value() if callable(value) else value)
                 self.error.hide()
@@ -207,8 +208,13 @@ class Form(QWidget):
             self._chosen = chosen
             self.show_values(self._values)
 
+    def follow(self, values: Parameters) -> None:
+        """Show these values, unless the controls hold them already."""
+        if self._edited or values != self._values or self.error.isVisible():
+            self.show_values(values)
+
     def show_values(self, values: Parameters) -> None:
-        self._values = values
+        self._values, self._edited = values, False
         self.error.hide()
         for name, editor in self.editors.items():
             editor.show_value(getattr(values, name), self._chosen.get(name))

@@ -54,7 +54,7 @@ class SettingsPanel(QWidget):
             if refocus and self.chooser is not None:
                 self.chooser.setFocus()
         for section in sections:
-            self.forms[section.key].show_values(state.get(section))
+            self.forms[section.key].follow(state.get(section))
             self._resets[section.key].setVisible(section.key in state.settings)
 
     def _block(self, section: Section[Any], with_chooser: bool) -> QWidget:

@@ -1,7 +1,7 @@
 """Colours, type and icons, light and dark. The palette is Okabe and Ito's, which is colour-blind safe."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from string import Template
 
 import numpy as np
@@ -40,21 +40,31 @@ class Theme:
 
     def colour(self, role: str | int, opacity: float = 1.0) -> QColor:
         """A role such as "a" or "muted", or the number of a category."""
-        colour = QColor(
-            getattr(self, role) if isinstance(role, str) else self.categories[role % len(self.categories)]
-        )
-        colour.setAlphaF(min(max(opacity, 0.0), 1.0))
-        return colour
+        name = getattr(self, role) if isinstance(role, str) else self.categories[role % len(self.categories)]
+        return _colour(name, opacity)
 
     def font(self, pixels: float = 13, bold: bool = False) -> QFont:
-        font = QFont("Inter", -1, QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-        font.setPixelSize(round(pixels * self.zoom))
-        font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-        return font
+        return _font(round(pixels * self.zoom), bold)
 
     def ramp(self, palette: str) -> NDArray[np.uint8]:
         """256 RGBA colours from low to high."""
         return _ramp(getattr(self, palette))
+
+
+@lru_cache(1000)
+def _colour(name: str, opacity: float) -> QColor:
+    """Shared, as the fonts are: change only a copy."""
+    colour = QColor(name)
+    colour.setAlphaF(min(max(opacity, 0.0), 1.0))
+    return colour
+
+
+@cache
+def _font(pixels: int, bold: bool) -> QFont:
+    font = QFont("Inter", -1, QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    font.setPixelSize(pixels)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return font
 
 
 @cache

@@ -34,20 +34,30 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         super().__init__(side)
         self._described: tuple[str, str, Mapping[float, str] | None] = "", "", None
         self._thickness = 0.0
+        self._colours: theme.Theme | None = None
+        self._ticks: tuple[object, tuple[Floats, list[str]]] | None = None
         self.partner: Axis | None = None
         """The other axis of a spatial plot, with which this one changes from m to km."""
 
     def describe(self, name: str, unit: str, ticks: Mapping[float, str] | None, shown: bool) -> None:
         """Axes are equally thick, so that plots line up, unless long names on the left need more."""
-        self._described = name, unit, ticks
+        changed, self._described = self._described != (name, unit, ticks), (name, unit, ticks)
         shown = shown and (bool(name) or ticks != {})
         longest = max(map(len, ticks.values())) if ticks and self.orientation == "left" else 0
         thickness = (
             max(_THICKNESS[self.orientation], min(26 + 6.4 * longest, 170)) * theme.current().zoom * shown
         )
-        if thickness != self._thickness or not shown:
-            self._thickness = thickness
+        if thickness != self._thickness or self._colours is not theme.current():
+            changed, self._thickness, self._colours = True, thickness, theme.current()
             (self.setWidth if self.orientation == "left" else self.setHeight)(thickness)
+        if changed:
+            self.repaint()
+        else:
+            strokes.set_cached(self, True)
+
+    def repaint(self) -> None:
+        self._ticks = None
+        strokes.set_cached(self, False)
         self.update()
 
     def _unit(self) -> tuple[str, float]:
@@ -55,6 +65,12 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return axis_unit(self._described[1], span)
 
     def ticks(self) -> tuple[Floats, list[str]]:
+        key = *self.range, self.size(), self._unit()
+        if self._ticks is None or self._ticks[0] != key:
+            self._ticks = key, self._chosen_ticks()
+        return self._ticks[1]
+
+    def _chosen_ticks(self) -> tuple[Floats, list[str]]:
         named, (low, high) = self._described[2], self.range
         if named is not None:
             values = [value for value in sorted(named) if low <= value <= high]

@@ -43,7 +43,7 @@ class Board(QWidget):
         self.plots = {key: self.plots.get(key) or self._fresh_plot() for key in keyed}
         for plot in self._spare:
             plot.hide()
-            plot.figure = plot.legend.figure = Figure("", ())
+            plot.figure = Figure("", ())
         for plot, figure in zip(self.plots.values(), keyed.values()):
             plot.drawing = self._drawing
             plot.show_figure(figure)
@@ -75,7 +75,7 @@ class Board(QWidget):
         """For rendering to a file: with nothing lit, and as vectors."""
         self.light(None)
         for plot in self.plots.values():
-            plot.cache_layers(False)
+            plot.drop_caches()
 
     def _fresh_plot(self) -> Plot:
         if self._spare:

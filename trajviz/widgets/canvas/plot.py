@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from trajviz.widgets import theme
 from trajviz.widgets.canvas import hovering, painters, scenery, strokes
@@ -106,7 +106,7 @@ class Plot(QWidget):
         return 1.0
 
     def show_figure(self, figure: Figure) -> None:
-        self.figure = self.legend.figure = figure
+        self.figure = figure
         self._focus = self._tip = None
         bounds = bounds_of(figure)
         if bounds.shape != self._bounds.shape:
@@ -121,7 +121,7 @@ class Plot(QWidget):
         self.box.setAspectLocked(figure.kind != "chart" or bounds.shape[1] == 3)
         if not self.zoomed and self.box.held is None:
             self._fit_range()
-        self.legend.update()
+        self.legend.show_figure(figure)
         self._repaint_layers()
         self.overlay.update()
 
@@ -162,24 +162,24 @@ class Plot(QWidget):
             if given is not None and given[1] > given[0]:
                 ranges[axis] = given
         self._fitted = ranges
-        self.box.setRange(xRange=tuple(ranges[0]), yRange=tuple(ranges[1]), padding=0)
+        if ranges.tolist() != self.box.targetRange():
+            self.box.setRange(xRange=tuple(ranges[0]), yRange=tuple(ranges[1]), padding=0)
 
     def turn(self, right: float, down: float) -> None:
         self.orbit = self.orbit.turned(right, down)
         self._view_moved()
 
-    def cache_layers(self, cached: bool) -> None:
-        """It pays while only the overlay changes, as in hovering; an export wants vectors."""
-        modes = QGraphicsItem.CacheMode
-        if self._layers.cacheMode() != (mode := modes.DeviceCoordinateCache if cached else modes.NoCache):
-            self._layers.setCacheMode(mode)
+    def drop_caches(self) -> None:
+        """An export wants vectors."""
+        for item in self._layers, *self.axes.values():
+            strokes.set_cached(item, False)
 
     def _repaint_layers(self) -> None:
-        self.cache_layers(False)
+        strokes.set_cached(self._layers, False)
         self._layers.update()
 
     def repaint_overlay(self) -> None:
-        self.cache_layers(True)
+        strokes.set_cached(self._layers, True)
         self.overlay.update()
 
     def pointer_at(self, x: float, y: float, other: bool = False) -> Pointer:
@@ -217,6 +217,8 @@ class Plot(QWidget):
 
     def _view_moved(self, *_: object) -> None:
         self._repaint_layers()
+        for axis in self.axes.values():
+            axis.repaint()
         self.viewport_changed.emit()
 
     def _paint_figure(self, painter: QPainter) -> None:

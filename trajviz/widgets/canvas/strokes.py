@@ -9,6 +9,7 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QGraphicsItem
 
 from trajviz.widgets import theme
 from trajviz.widgets.canvas.viewport import Viewport
@@ -27,6 +28,13 @@ def faults_reported() -> Iterator[None]:
         yield
     except Exception as error:
         sys.excepthook(type(error), error, error.__traceback__)
+
+
+def set_cached(item: QGraphicsItem, cached: bool) -> None:
+    """Keep an item as pixels, which pays while only the items around it change."""
+    modes = QGraphicsItem.CacheMode
+    if item.cacheMode() != (mode := modes.DeviceCoordinateCache if cached else modes.NoCache):
+        item.setCacheMode(mode)
 
 
 def pen(colour: QColor, width: float = 1.0, dashed: bool = False) -> QPen:
@@ -57,7 +65,7 @@ def segments(painter: QPainter, view: Viewport, starts: Floats, ends: Floats, st
     painter.save()
     if count > _MOST_SMOOTHED:
         stroke = QPen(stroke.color(), 1)
-    elif count > _SHORT_POLYLINE:
+    elif count > _SHORT_POLYLINE and stroke.capStyle() == Qt.PenCapStyle.RoundCap:
         stroke = QPen(stroke)
         stroke.setCapStyle(
             Qt.PenCapStyle.SquareCap if stroke.color().alpha() == 255 else Qt.PenCapStyle.FlatCap
@@ -70,6 +78,10 @@ def segments(painter: QPainter, view: Viewport, starts: Floats, ends: Floats, st
 def polyline(painter: QPainter, view: Viewport, pixels: Floats, stroke: QPen) -> None:
     if len(pixels) > _SHORT_POLYLINE:
         pixels = _thinned(pixels)
+        if stroke.style() != Qt.PenStyle.SolidLine and (abs(pixels) < 5e3).all():
+            solid = QPen(stroke.color(), stroke.widthF(), Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
+            segments(painter, view, *_dashes(pixels, max(stroke.widthF(), 1)), solid)
+            return
     # Separate segments look the same as one shape, unless they are dashed or show through each other.
     shows_joints = stroke.style() != Qt.PenStyle.SolidLine or (
         stroke.color().alpha() < 255 and len(pixels) <= _SHORT_POLYLINE
@@ -79,6 +91,17 @@ def polyline(painter: QPainter, view: Viewport, pixels: Floats, stroke: QPen) ->
         painter.drawPolyline(polygon(pixels))
     else:
         segments(painter, view, pixels[:-1], pixels[1:], stroke)
+
+
+def _dashes(pixels: Floats, width: float) -> tuple[Floats, Floats]:
+    """The starts and ends of Qt's dashes, four widths long and two apart, as straight pieces."""
+    along = np.r_[0, np.hypot(*np.diff(pixels, axis=0).T).cumsum()]
+    period = max(6 * width, along[-1] / _MOST_SMOOTHED * 4)
+    starts = np.arange(0, along[-1], period)
+    cuts = np.sort(np.concatenate([along, starts, starts + period * 2 / 3]))
+    points = np.column_stack([np.interp(cuts, along, axis) for axis in pixels.T])
+    inked = (cuts[:-1] + cuts[1:]) / 2 % period < period * 2 / 3
+    return points[:-1][inked], points[1:][inked]
 
 
 def _thinned(pixels: Floats) -> Floats:
