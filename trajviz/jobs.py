@@ -65,8 +65,8 @@ def error_text(error: Exception) -> str:
 class Slot:
     """Runs one request at a time. A replaced request is cancelled, and its result is never read."""
 
-    def __init__(self, jobs: "Jobs", title: str, writes: bool) -> None:
-        self.title, self.writes = title, writes
+    def __init__(self, jobs: "Jobs", title: str, writes: bool, upkeep: bool) -> None:
+        self.title, self.writes, self.upkeep = title, writes, upkeep
         self._jobs = jobs
         self._running: _Request | None = None
         self._waiting: _Request | None = None
@@ -143,9 +143,16 @@ class Jobs(QObject):
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
 
-    def slot(self, title: str, writes: bool = False) -> Slot:
-        """A new slot; `title` shows in the status bar. One that `writes` a user's file outlives the window."""
-        return Slot(self, title, writes)
+    def slot(self, title: str, writes: bool = False, upkeep: bool = False) -> Slot:
+        """A new slot; `title` shows in the status bar. One that `writes` a user's file outlives the window.
+
+        Cancel spares `upkeep`: short work without which the window would stay blank or out of date.
+        """
+        return Slot(self, title, writes, upkeep)
+
+    @property
+    def can_cancel(self) -> bool:
+        return any(slot.busy and not slot.upkeep for slot in self._active)
 
     @property
     def busy(self) -> bool:
@@ -160,8 +167,8 @@ class Jobs(QObject):
         return progress.text or slot.title, progress.share, slot._age()
 
     def cancel_all(self) -> None:
-        """The user's Cancel: stop everything, and tell whoever was waiting."""
-        for slot in list(self._active):
+        """The user's Cancel: stop what they asked for, and tell whoever was waiting."""
+        for slot in [slot for slot in self._active if not slot.upkeep]:
             request = slot._waiting or slot._running
             slot.cancel()
             if request is not None:

@@ -31,7 +31,7 @@ class Window(QMainWindow):
         self.views: dict[str, View] = {}
         """Those that have been opened."""
         self.data_panel: DataPanel | None = None
-        self._loader = self.jobs.slot("Loading the view")
+        self._loader = self.jobs.slot("Loading the view", upkeep=True)
         self._presenting, self._with_sidebars = False, True
         self._build(view)
         bar = self.menuBar()

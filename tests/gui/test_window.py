@@ -122,6 +122,20 @@ def test_cancel_stops_a_job_while_the_window_runs(app, qtbot):
     assert [type(error) for error in errors] == [tv.Cancelled]
 
 
+def test_cancel_leaves_no_view_unloaded_and_no_map_undrawn(app):
+    view = app.open("ships", "map")
+    before = view.imagery.picture.window
+    view.plot.zoomed = True
+    view.plot.box.scaleBy((0.5, 0.5))
+    app.window.jobs.cancel_all()
+    app.settle()
+    assert view.imagery.picture.window.pixel == pytest.approx(before.pixel / 2)
+    app.window.show_view("triangles")
+    app.window.jobs.cancel_all()
+    app.settle()
+    assert app.view.explanation is not None
+
+
 def test_playback_runs_to_the_end(app, qtbot, monkeypatch):
     monkeypatch.setattr("trajviz.widgets.player.animation_seconds", lambda step: 0.05)
     monkeypatch.setattr("trajviz.widgets.player.PAUSE_SECONDS", 0.01)

@@ -39,7 +39,7 @@ class Workspaces(QObject):
         self._closing = False
         self._saving, self._copying = (
             window.jobs.slot("Saving", writes=True),
-            window.jobs.slot("Keeping a recovery copy"),
+            window.jobs.slot("Keeping a recovery copy", upkeep=True),
         )
         self.recovery_timer = QTimer(self, singleShot=True, interval=_RECOVERY_MILLISECONDS)
         self.recovery_timer.timeout.connect(self._keep_copy)

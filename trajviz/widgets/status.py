@@ -30,5 +30,6 @@ class Status(QStatusBar):
         self.running.setVisible(age > _WORTH_SHOWING_SECONDS)
         if age > _WORTH_SHOWING_SECONDS:
             self.job.setText(text)
+            self.cancel.setEnabled(self._jobs.can_cancel)
             self.progress.setMaximum(100 if share else 0)
             self.progress.setValue(round(100 * (share or 0)))

@@ -110,7 +110,7 @@ class Table(QTableView):
         self.rows = FrameModel()
         self.rows.setParent(self)
         self.setModel(self.rows)
-        self._slot = jobs.slot("Sorting")
+        self._slot = jobs.slot("Sorting", upkeep=True)
         self._kept: pl.Expr | None = None
         self.selected: Ints = np.empty(0, np.int64)
         self._selecting = False

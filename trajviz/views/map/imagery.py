@@ -98,7 +98,8 @@ class Imagery(QObject):
         self.picture = Picture()
         self.subject: Subject | None = None
         self._wanted: tuple[Subject, Window, float] | None = None
-        self._slot, self._preparer = jobs.slot("Drawing the map"), jobs.slot("Indexing the map")
+        self._slot = jobs.slot("Drawing the map", upkeep=True)
+        self._preparer = jobs.slot("Indexing the map")
         self._prepared: Scene | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._draw)

@@ -23,7 +23,8 @@ class Overlay(QWidget):
         super().__init__()
         self.lines: Lines | None = None
         self._state = state
-        self._reader, self._projector = jobs.slot("Reading the overlay"), jobs.slot("Placing the overlay")
+        self._reader = jobs.slot("Reading the overlay")
+        self._projector = jobs.slot("Placing the overlay", upkeep=True)
         self._shown: tuple[Any, Any] = None, None
         self.button = button("Open GeoJSON…", "Draw the outlines of a GeoJSON file on the map", self._toggle)
         self.status = label(role="bad", wrap=True)

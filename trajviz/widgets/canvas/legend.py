@@ -93,7 +93,7 @@ class Legend(QWidget):
         scales = {s.label: s for layer in figure.layers if (s := getattr(layer, "scale", None)) and s.label}
         named = {layer.name: layer for layer in figure.layers if layer.name}
         titles = [figure.title] if figure.title else []
-        entries = (*titles, *map(_swatch, named.values()), *map(_bar, scales.values()))
+        entries: tuple[_Entry, ...] = (*titles, *map(_swatch, named.values()), *map(_bar, scales.values()))
         if entries != self._entries:
             self._entries = entries
             self.update()

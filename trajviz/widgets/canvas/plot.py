@@ -170,9 +170,10 @@ class Plot(QWidget):
         self._view_moved()
 
     def drop_caches(self) -> None:
-        """An export wants vectors."""
-        for item in self._layers, *self.axes.values():
-            strokes.set_cached(item, False)
+        """They no longer serve once the view has moved, and an export wants vectors."""
+        self._repaint_layers()
+        for axis in self.axes.values():
+            axis.repaint()
 
     def _repaint_layers(self) -> None:
         strokes.set_cached(self._layers, False)
@@ -216,9 +217,7 @@ class Plot(QWidget):
         self._view_moved()
 
     def _view_moved(self, *_: object) -> None:
-        self._repaint_layers()
-        for axis in self.axes.values():
-            axis.repaint()
+        self.drop_caches()
         self.viewport_changed.emit()
 
     def _paint_figure(self, painter: QPainter) -> None:

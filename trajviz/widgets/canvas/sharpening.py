@@ -21,7 +21,7 @@ class Sharpener(QObject):
 
     def __init__(self, board: Board, jobs: Jobs) -> None:
         super().__init__(board)
-        self._board, self._slot = board, jobs.slot("Drawing closer")
+        self._board, self._slot = board, jobs.slot("Drawing closer", upkeep=True)
         self._sights: dict[str, Sight] = {}
         self._made: dict[Wanted, Matrix] = {}
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)

@@ -241,7 +241,7 @@ def explain(measure: TD, pair: Pair, editable: bool = True) -> Explanation:
     if not length:
         caption = f"Both tracks are parked, so APL is the distance between them, {apl}, and Similarity is undefined."
     formula = (
-        f"APL = SA / Length\n   = {area_text} / {length_text} = {apl}\n"
+        f"APL = SA / Length\n   = {area_text} / {length_text}\n   = {apl}\n"
         f"Similarity = 1 − SA / Length²\n   = {text.percent(similarity, 2)}"
     )
     steps: dict[str, Callable[[], Step]] = {"The pair": division.pair_step}
