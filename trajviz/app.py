@@ -33,6 +33,7 @@ def application() -> QApplication:
         app.setApplicationName("trajviz")
         theme.apply("light")
         app.setWindowIcon(theme.icon("trajviz"))
+        gc.freeze()  # spares every full collection the libraries' objects
     gc.disable()
     # A compiling worker holds the GIL, and the window needs it back hundreds of times a frame.
     sys.setswitchinterval(0.0002)
@@ -70,6 +71,7 @@ def run(source: Any = None, **options: Any) -> int:
         app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         # A program that called `trajviz.show` goes on, with the interpreter as it had it.
         sys.setswitchinterval(switching)
+        gc.unfreeze()
         if collecting:
             gc.collect()
             gc.enable()

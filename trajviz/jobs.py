@@ -207,6 +207,8 @@ class Jobs(QObject):
 class GuiThreadCollector(QObject):
     """Stands in for automatic cycle collection, which on a worker would destroy Qt objects there, and crash."""
 
+    _TICKS_TO_FULL = 240
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._ticks = 0
@@ -214,7 +216,11 @@ class GuiThreadCollector(QObject):
         timer.timeout.connect(self._collect)
         timer.start()
 
+    def collect_all_soon(self) -> None:
+        """Closed data is freed only by this, as the results that it remembers refer back to it."""
+        self._ticks = self._TICKS_TO_FULL - 2
+
     def _collect(self) -> None:
-        self._ticks += 1
+        self._ticks = (self._ticks + 1) % self._TICKS_TO_FULL
         if gc.get_count()[0] > 2000 or self._ticks % 8 == 0:
-            gc.collect(2 if self._ticks % 240 == 0 else 1)
+            gc.collect(1 if self._ticks else 2)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QTabBar
 
-from trajviz.jobs import Jobs
+from trajviz.jobs import GuiThreadCollector, Jobs
 from trajviz.menus import standard
 from trajviz.menus.files import FileMenu
 from trajviz.menus.learn import LearnMenu
@@ -134,6 +134,8 @@ class Window(QMainWindow):
             self.data_panel.setVisible(not self._presenting)
             self.split.setStretchFactor(1, 1)
             self.split.setSizes([_PANEL_WIDTH, self.width() - _PANEL_WIDTH])
+        elif (app := QApplication.instance()) and (collector := app.findChild(GuiThreadCollector)):
+            collector.collect_all_soon()
         self._load_view()
 
     def _load_view(self) -> None:

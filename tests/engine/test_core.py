@@ -10,7 +10,7 @@ import pytest
 import trajviz_engine as tv
 from trajviz_engine.core import text
 from trajviz_engine.core.progress import parallel_map
-from trajviz_engine.samples.catalogue import SAMPLES
+from trajviz_engine.samples.catalogue import SAMPLES, _built
 from trajviz_engine.transforms.filters import filtered
 
 PAIR = [(0, 0), (3, 4)]
@@ -149,7 +149,7 @@ def test_the_kalman_smoother_is_the_cubic_smoothing_spline():
 
 @pytest.mark.parametrize("key", SAMPLES)
 def test_a_sample_is_marked_timed_and_the_same_each_time(key):
-    data, again = tv.sample(key), tv.sample.__wrapped__(key)
+    data, again = tv.sample(key), _built.__wrapped__(key)
     assert (data.source.sample, data.source.synthetic) == (key, key != "ships")
     assert (data.points == again.points).all() and data.table.equals(again.table)
     assert len(set(data.ids)) == len(data) and data.timed.all()

@@ -1,4 +1,5 @@
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -144,3 +145,11 @@ def test_playback_runs_to_the_end(app, qtbot, monkeypatch):
     app.keys("Space")
     qtbot.waitUntil(lambda: not view.player.playing)
     assert np.unique(seen).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("view", ["map", "compare", "patterns"])
+def test_closed_data_is_freed_with_all_that_it_remembers(app, qtbot, view):
+    app.open("handwriting", view)
+    closed = weakref.ref(app.state.data)
+    app.open(tv.Dataset.from_arrays([[(0, 0), (1, 1)]] * 2), "map")
+    qtbot.waitUntil(lambda: closed() is None)

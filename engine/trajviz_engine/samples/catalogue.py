@@ -46,13 +46,19 @@ SAMPLES: dict[str, Sample] = {
 }
 
 
-@cache
 def sample(key: str) -> "Dataset":
-    """A built-in dataset: `ships`, `handwriting`, `signs` or `city`. It is the same on every call."""
-    from trajviz_engine.core.dataset import Source
-
+    """A built-in dataset: `ships`, `handwriting`, `signs` or `city`. It has the same values on every call."""
     if key not in SAMPLES:
         raise unknown_name("sample", key, SAMPLES)
+    return _built(
+        key
+    ).replace()  # or the matrices and indexes that are remembered with it would never be freed
+
+
+@cache
+def _built(key: str) -> "Dataset":
+    from trajviz_engine.core.dataset import Source
+
     about = SAMPLES[key]
     data: Dataset = import_module(f"{__package__}.{key}").build()
     source = Source(
