@@ -98,3 +98,22 @@ def test_a_value_does_not_depend_on_where_a_track_lies_in_the_dataset(key):
     tracks = np.random.default_rng(1).uniform(-1, 1, (6, 5, 2))
     data, measure = tv.Dataset.from_arrays([*tracks, *tracks], geographic=True), tv.measure(key)
     assert (tv.pairwise(data, measure, data) == [[measure(a, b) for b in data] for a in data]).all()
+
+
+@pytest.mark.parametrize("key", ["dtw", "discrete_frechet", "hausdorff", "sspd"])
+def test_a_value_within_a_city_does_not_depend_on_tracks_far_away(key):
+    city = np.random.default_rng(2).uniform(0, 0.3, (9, 30, 2))
+    alone = tv.pairwise(tv.Dataset.from_arrays(city, geographic=True), key)
+    among = tv.pairwise(tv.Dataset.from_arrays([*city, city[0] + 40], geographic=True), key)
+    assert (alone == among[:9, :9]).all()
+
+
+@pytest.mark.parametrize("apart", [0.5, 30, 120, 179])
+def test_gaps_between_far_tracks_are_those_of_the_geodesics(apart):
+    steps = np.random.default_rng(3).normal(0.01, 0.01, (2, 70, 2))
+    a, b = np.add(steps.cumsum(axis=1), [[(0, 20)], [(apart, -20 if apart > 1 else 20)]])
+    lengths = np.array([[geodesic(p, q) for q in b] for p in a])
+    there, back = lengths.min(axis=1), lengths.min(axis=0)
+    expected = {"hausdorff": max(*there, *back), "sspd": (there.mean() + back.mean()) / 2}
+    for key, value in expected.items():
+        assert tv.measure(key)(track(a), track(b)) == pytest.approx(value, rel=0.003)

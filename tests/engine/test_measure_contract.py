@@ -234,3 +234,16 @@ def test_hausdorff_loses_nothing_by_leaving_vertices_early(seed):
     lines = [shapely.LineString(track) for track in tracks]
     expected = [[shapely.hausdorff_distance(a, b) for b in lines] for a in lines]
     assert np.allclose(tv.pairwise(tracks, "hausdorff"), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("apart", [0, 15, 1000])
+def test_the_segments_that_are_passed_over_hold_no_nearest_point(apart):
+    random = np.random.default_rng(4)
+    for n, m in random.integers(2, 400, (12, 2)):
+        a, b = (random.standard_cauchy((count, 2)).cumsum(axis=0) for count in (n, m))
+        a += apart
+        there, back = (
+            shapely.distance(shapely.points(p), shapely.LineString(q)) for p, q in ((a, b), (b, a))
+        )
+        assert tv.measure("hausdorff")(a, b) == pytest.approx(max(*there, *back), rel=1e-9)
+        assert tv.measure("sspd")(a, b) == pytest.approx((there.mean() + back.mean()) / 2, rel=1e-9)

@@ -14,8 +14,14 @@ Point: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 # Below 100 km a chord and its arc differ by less than 0.001 %, so the chord is taken.
 NEAR_SQUARED = 100e3**2
-# The series of arc / chord in powers of 1 − cos(half the central angle), highest first.
-_ARC_SERIES = tuple(float(term) for term in np.cumprod([1] + [k / (2 * k + 1) for k in range(1, 13)])[::-1])
+# (arc / chord)² is 1 + sag × a polynomial in sag = 1 − cos(half the central angle), to within 0.004 %.
+_ARC_TERMS = tuple(
+    np.polynomial.Chebyshev.interpolate(
+        lambda sag: (np.arccos(1 - sag) ** 2 / (sag * (2 - sag)) - 1) / sag, 5, (0, 1)
+    )
+    .convert(kind=np.polynomial.Polynomial)
+    .coef.tolist()
+)
 
 
 @inlined
@@ -58,6 +64,10 @@ class Plane(NamedTuple):
 
     def distance(self, p: Point, q: Point) -> Lanes:
         return root(self.squared(p, q))
+
+    def on_ground(self, chord: Lanes, p: Point, q: Point) -> Lanes:
+        """The squared distance, given that of the straight line from p to q."""
+        return chord
 
 
 class Volume(Plane):
@@ -104,16 +114,17 @@ class Globe(NamedTuple):
 
     def squared(self, p: Point, q: Point) -> Lanes:
         step = minus(p, q)
-        chord = dot(self, step, step)
+        return self.on_ground(dot(self, step, step), p, q)
+
+    def on_ground(self, chord: Lanes, p: Point, q: Point) -> Lanes:
         if every(chord < NEAR_SQUARED):
             return chord
         middle = along(p, q, 1.0)
         across = dot(self, middle, middle)
         sag = 1.0 - root(across / (across + chord))
-        stretch = sag * 0.0
-        for term in _ARC_SERIES:
-            stretch = stretch * sag + term
-        return where(chord < NEAR_SQUARED, chord, chord * stretch * stretch)
+        (c0, c1, c2, c3, c4, c5), square = _ARC_TERMS, sag * sag
+        terms = (c0 + c1 * sag) + square * ((c2 + c3 * sag) + square * (c4 + c5 * sag))
+        return where(chord < NEAR_SQUARED, chord, chord + chord * sag * terms)
 
 
 Space: TypeAlias = Plane | Globe

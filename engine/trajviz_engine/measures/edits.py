@@ -66,6 +66,7 @@ class ERP(Elastic):
 
     key = "erp"
     title = "ERP"
+    compares_points_only = False
 
     gap: tuple[float, ...] | None = parameter(
         None,

@@ -6,22 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from trajviz_engine.compiled import Floats, Ints, frozen, inlined, kernel
-from trajviz_engine.compiled.lanes import LANES, every, least, spread, store
+from trajviz_engine.compiled.lanes import LANES, Lanes, every, spread, store
 from trajviz_engine.core.dataset import Dataset
-from trajviz_engine.geometry.spaces import Point, Space, point_at
+from trajviz_engine.geometry.spaces import Point, Space
 from trajviz_engine.measures.base import Measure, Prepared, space_of
 from trajviz_engine.measures.segments import (
+    balls_of,
+    from_end,
+    nearer,
+    nearest_on,
     nearest_squared,
     polylines,
     put_vertices,
     segments_of,
-    to_segment,
+    squared_gap,
     vertex_stride,
 )
 from trajviz_engine.measures.sweeps import Chosen, load_points, scratch, track_of
 
 _FIRST = frozen(np.zeros(1), np.int64)
 _SCOUTING = 5  # one group of vertices in so many goes first, to find a large gap early
+_TRIED_NEARBY = 16  # segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +64,22 @@ def _mean_gaps(space: Space, vertices: Chosen, lines: Chosen) -> Floats:
 
 @inlined
 def _search(
-    space: Space, p: Point, segments: Floats, end: Point, near: int, enough: float
-) -> tuple[Point, int]:
-    """Squared gaps to the line, searched outwards from segment `near`, until all lanes are within `enough`.
+    space: Space, p: Point, line: Floats, segments: Floats, balls: Floats, near: int, enough: float
+) -> tuple[Lanes, int]:
+    """Squared gaps to the line, and a segment to search from next.
 
-    Also gives the segment that ended the search, or −1 if none did.
+    The search goes outwards from segment `near`, and stops short if all lanes come within `enough`.
     """
-    best, count = spread(space.squared(p, end)), len(segments)  # as in `nearest_squared`
-    for step in range(count):
+    nearest, count = from_end(space, p, line), len(segments)
+    for step in range(min(count, _TRIED_NEARBY)):
         j = near + (step + 1 >> 1 if step & 1 else -(step >> 1))
         j += count if j < 0 else -count if j >= count else 0
-        best = least(best, to_segment(space, p, segments, j)[0])
-        if every(best <= enough):
-            return best, j
-    return best, -1
+        nearest = nearer(space, p, segments, j, nearest)
+        if every(nearest[0] <= enough) and every(squared_gap(space, p, nearest) <= enough):
+            return spread(enough), j
+    if count > _TRIED_NEARBY:
+        nearest, near = nearest_on(space, p, segments, balls, nearest)
+    return squared_gap(space, p, nearest), near
 
 
 @kernel
@@ -81,7 +88,7 @@ def _raise_to_largest_gaps(space: Space, vertices: Chosen, lines: Chosen, square
     channels, stride, starts = _in_channels(space, vertices, LANES - 1)
     for column in range(len(lines[2])):
         line = track_of(lines, column)
-        segments, end = segments_of(space, line), point_at(space, line, len(line) - 1)
+        segments, balls = segments_of(space, line), balls_of(space, line)
         for k in range(len(squared)):
             groups, largest = (starts[k + 1] - starts[k]) // LANES, squared[k, column]
             for scouting in True, False:
@@ -90,9 +97,8 @@ def _raise_to_largest_gaps(space: Space, vertices: Chosen, lines: Chosen, square
                     if (group % _SCOUTING == 0) != scouting:
                         continue
                     p = load_points(channels, starts[k] + group * LANES, stride)
-                    best, found = _search(space, p, segments, end, near, largest)
-                    if found >= 0:
-                        near = found
+                    best, near = _search(space, p, line, segments, balls, near, largest)
+                    if every(best <= largest):
                         continue
                     store(channels, 3 * stride, best)
                     for lane in range(LANES):
@@ -149,6 +155,9 @@ class Hausdorff(NearestSegment):
     def both_ways(self, space: Space, a: tuple[Chosen, Chosen], b: tuple[Chosen, Chosen]) -> Floats:
         return np.sqrt(_largest_gaps(space, a, b))
 
+    def effort(self, n: float, m: float) -> float:
+        return 30 * (n + m) + 0.1 * n * m
+
 
 class SSPD(NearestSegment):
     """The mean distance from a track's vertices to the other's line, averaged over both ways."""
@@ -158,3 +167,6 @@ class SSPD(NearestSegment):
 
     def both_ways(self, space: Space, a: tuple[Chosen, Chosen], b: tuple[Chosen, Chosen]) -> Floats:
         return (_mean_gaps(space, a[0], b[1]) + _mean_gaps(space, b[0], a[1]).T) / 2
+
+    def effort(self, n: float, m: float) -> float:
+        return 50 * (n + m) + 0.5 * n * m
