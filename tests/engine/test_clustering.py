@@ -146,7 +146,9 @@ def test_isomap_is_that_of_scikit_learn_and_joins_a_broken_graph():
 
 @pytest.mark.parametrize("trial", [{}, {"by": "subject"}, {"by": "subject", "hold_out": "2"}, {"tests": 9}])
 @pytest.mark.parametrize("measure", ["dtw", lambda a, b: np.inf if a[0, 0] else a[1, 0] - 2 * b[1, 1]])
-def test_classify_equals_a_plain_loop_with_ties_by_position(trial, measure):
+@pytest.mark.parametrize("cells", [50, 10**6])
+def test_classify_equals_a_plain_loop_with_ties_by_position(trial, measure, cells, monkeypatch):
+    monkeypatch.setattr("trajviz_engine.clustering.classifying._CELLS_A_BLOCK", cells)
     data = cloud(labels=3)
     found, matrix = tv.classify(data, measure, **trial), tv.pairwise(data, measure)
     groups = data.table["subject"].to_list() if "by" in trial else range(len(data))

@@ -1,9 +1,11 @@
 """Nearest-neighbour accuracy: each test track gets the label of the nearest track that it may learn from."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -128,30 +130,26 @@ def classify(
 
 def classified(train: Dataset, measure: Measure, trial: Trial, other: Dataset | None) -> Classification:
     test = other or train
-    columns = [values_of(data, trial.target) for data in (train, test)]
-    classes = in_natural_order(pl.concat(columns))
+    labels = [values_of(data, trial.target) for data in (train, test)]
+    classes = in_natural_order(pl.concat(labels))
     if len(classes) > MOST_LABELS:
         raise InputError(
             f"{trial.target} has {len(classes):,} values, and the limit is {MOST_LABELS:,} labels."
         )
-    known, truth = (codes_of(column, classes) for column in columns)
+    known, truth = (codes_of(column, classes) for column in labels)
     asked, teaching, groups, protocol = _split(train, other, trial, known)
     asked, teaching = asked & (truth >= 0), teaching & (known >= 0)
     if not asked.any() or not teaching.any():
         raise InputError(f"With “{protocol}”, no labelled trajectory is left to test or to learn from.")
     tested = np.sort(np.random.default_rng(trial.seed).permutation(np.flatnonzero(asked))[: trial.tests])
     teachers = np.flatnonzero(teaching)
-    pool = train if teaching.all() else train.subset(teachers)
-    found: list[tuple[Ints, Floats, Floats]] = []
-    for rows in chunks(len(tested), max(1, _CELLS_A_BLOCK // len(teachers))):
-        some = tested[rows]
-        whole = other is None and np.array_equal(some, teachers)  # then half of the matrix may do
-        values = pairwise(pool, measure) if whole else pairwise(test.subset(some), measure, pool)
-        allowed = groups[0][some, None] != groups[1][teachers] if groups else np.ones(values.shape, bool)
-        if not allowed.any(axis=1).all():
-            raise InputError(f"With “{protocol}”, a test trajectory has nothing to learn from.")
-        found.append(_nearest(values, allowed, truth[some, None] == known[teachers]))
-    nearest, to_own, to_other = map(np.concatenate, zip(*found))
+    nearest, to_own, to_other = found = _Nearest.none_yet(len(tested))
+    for rows, columns, values in _blocks(test, tested, train, teachers, measure):
+        some, others = tested[rows], teachers[columns]
+        allowed = groups[0][some, None] != groups[1][others] if groups else np.ones(values.shape, bool)
+        found.learn(rows, columns.start, values, allowed, truth[some, None] == known[others])
+    if (nearest < 0).any():
+        raise InputError(f"With “{protocol}”, a test trajectory has nothing to learn from.")
     neighbours, notes = teachers[nearest], []
     if len(tested) < asked.sum():
         notes.append(
@@ -219,6 +217,43 @@ def _split(
     return ~teaching, teaching, None, f"test on {text.percent(trial.share, 0)}"
 
 
-def _nearest(values: Floats, allowed: Flags, same: Flags) -> tuple[Ints, Floats, Floats]:
-    to_own, to_other = (values.min(axis=1, where=allowed & side, initial=np.inf) for side in (same, ~same))
-    return (allowed & (values == np.minimum(to_own, to_other)[:, None])).argmax(axis=1), to_own, to_other
+def _blocks(
+    test: Dataset, tested: Ints, train: Dataset, teachers: Ints, measure: Measure
+) -> Iterator[tuple[slice, slice, Floats]]:
+    """The matrix from the tested tracks to the teachers, in parts. Each row's come from left to right."""
+    if test is train and measure.symmetric and np.array_equal(tested, teachers):  # half of it will do
+        spans = chunks(len(tested), math.isqrt(_CELLS_A_BLOCK))
+        parts = [(span, _part(test, tested[span])) for span in spans]
+        for (rows, left), (columns, right) in combinations_with_replacement(parts, 2):
+            yield rows, columns, (values := pairwise(left, measure, None if right is left else right))
+            if right is not left:
+                yield columns, rows, values.T
+        return
+    pool = _part(train, teachers)
+    for rows in chunks(len(tested), max(1, _CELLS_A_BLOCK // len(teachers))):
+        yield rows, slice(0, len(teachers)), pairwise(_part(test, tested[rows]), measure, pool)
+
+
+def _part(data: Dataset, tracks: Ints) -> Dataset:
+    return data if len(tracks) == len(data) else data.subset(tracks)
+
+
+class _Nearest(NamedTuple):
+    """For each test track so far: the nearest teacher or −1, and the distances to its own label and to others."""
+
+    teacher: Ints
+    to_own: Floats
+    to_other: Floats
+
+    @classmethod
+    def none_yet(cls, count: int) -> "_Nearest":
+        return cls(np.full(count, -1), np.full(count, np.inf), np.full(count, np.inf))
+
+    def learn(self, rows: slice, first_column: int, values: Floats, allowed: Flags, same: Flags) -> None:
+        teacher, to_own, to_other = (part[rows] for part in self)
+        own, other = (values.min(axis=1, where=allowed & side, initial=np.inf) for side in (same, ~same))
+        least = np.minimum(own, other)
+        won = allowed.any(axis=1) & ((teacher < 0) | (least < np.minimum(to_own, to_other)))
+        teacher[won] = first_column + (allowed & (values == least[:, None])).argmax(axis=1)[won]
+        np.minimum(to_own, own, out=to_own)
+        np.minimum(to_other, other, out=to_other)

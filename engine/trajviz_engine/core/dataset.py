@@ -289,8 +289,11 @@ def _embedded(data: Dataset) -> Floats:
 
 
 def _mapped(project: Callable[[Floats], Floats], points: Floats) -> Floats:
-    parts = chunks(len(points), _POINTS_A_CHUNK)
-    return frozen(np.concatenate(parallel_map(lambda rows: project(points[rows]), parts)))
+    mapped = np.empty((len(points), project(points[:1]).shape[1]))
+    parallel_map(
+        lambda rows: np.copyto(mapped[rows], project(points[rows])), chunks(len(points), _POINTS_A_CHUNK)
+    )
+    return frozen(mapped)
 
 
 def as_dataset(data: DatasetLike) -> Dataset:

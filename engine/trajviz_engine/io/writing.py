@@ -11,7 +11,7 @@ import polars as pl
 from trajviz_engine.core.dataset import Dataset
 from trajviz_engine.core.errors import InputError, UnsuitableData
 from trajviz_engine.core.files import replacing
-from trajviz_engine.core.progress import chunks, report
+from trajviz_engine.core.progress import chunks, in_parallel, report
 from trajviz_engine.core.text import unused
 from trajviz_engine.io import ground, names
 from trajviz_engine.io.columns import Columns
@@ -70,22 +70,21 @@ def _is_ascii(*frames: pl.DataFrame) -> bool:
 
 
 def _delimited(parts: Iterable[pl.DataFrame], ascii_only: bool, path: Path) -> None:
-    separator = "\t" if ".tsv" in path.name.lower()[-7:] else ","
+    def encoded(part: tuple[int, pl.DataFrame]) -> bytes:
+        index, rows = part
+        titles = shielded(pl.Series(rows.columns, dtype=pl.String))
+        cells = (_simple(each) for each in rows)
+        safe = pl.DataFrame({t: shielded(c) if c.dtype == pl.String else c for t, c in zip(titles, cells)})
+        return safe.write_csv(
+            separator="\t" if ".tsv" in path.name.lower()[-7:] else ",",
+            include_header=not index,
+            # Excel needs the mark to see UTF-8, and some programs trip over it.
+            include_bom=not index and not ascii_only,
+            quote_style="non_numeric",
+        ).encode()
+
     with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else path.open("wb") as stream:
-        for index, rows in enumerate(parts):
-            titles = shielded(pl.Series(rows.columns, dtype=pl.String))
-            cells = (_simple(each) for each in rows)
-            safe = pl.DataFrame(
-                {t: shielded(c) if c.dtype == pl.String else c for t, c in zip(titles, cells)}
-            )
-            text = safe.write_csv(
-                separator=separator,
-                include_header=not index,
-                # Excel needs the mark to see UTF-8, and some programs trip over it.
-                include_bom=not index and not ascii_only,
-                quote_style="non_numeric",
-            )
-            stream.write(text.encode())
+        stream.writelines(in_parallel(encoded, enumerate(parts)))
 
 
 def _simple(cells: pl.Series) -> pl.Series:

@@ -89,7 +89,11 @@ class Preparation(Parameters):
             table = table.with_columns(table["id"].alias(ORIGIN))
         table = table.with_columns(id=table["id"] + "-" + numbers.cast(pl.String))
         counts = stops - starts
-        rows = np.repeat(starts - offsets_of(counts)[:-1], counts) + np.arange(counts.sum())
+        if np.array_equal(
+            offsets := offsets_of(counts), np.append(starts, len(data.points))
+        ):  # no point moves
+            return data.replace(offsets=offsets, table=table)
+        rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
         return _rebuilt(data, rows, counts, table)
 
 
