@@ -12,7 +12,7 @@ def contents(data: "Dataset") -> str:
     kind = "lon, lat" if data.geographic else {1: "series"}.get(data.dims, f"{data.dims}D")
     parts = [counted(len(data), "trajectory", "trajectories"), counted(len(data.points), "point"), kind]
     parts += ["no times"] * (data.times is None) + ["synthetic"] * data.source.synthetic
-    return " · ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts)
+    return "\N{NO-BREAK SPACE}· ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts)
 
 
 def left_out(data: "Dataset") -> list[str]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from trajviz_engine.compiled import Floats
+from trajviz_engine.compiled import Flags, Floats
 from trajviz_engine.core import text
 from trajviz_engine.core.figures import Labels, Layer, Path
 from trajviz_engine.geometry.earth import Frame
@@ -31,9 +31,7 @@ def graticule(frame: Frame, window: Window) -> tuple[list[Layer], list[Layer]]:
     """The lines, and their names along the top and the left of what is in view."""
     assert frame.centre is not None
     (left, bottom, right, top), centre = window.box, frame.centre[0]
-    mesh = np.stack(np.meshgrid(np.linspace(left, right, 25), np.linspace(bottom, top, 25)), axis=-1).reshape(
-        -1, 2
-    )
+    mesh = np.mgrid[left:right:15j, bottom:top:15j].reshape(2, -1).T
     world = isinstance(frame, WorldFrame)
     seen = frame.from_plane(mesh if world else mesh[is_on_map(frame, mesh)])
     if not len(seen):
@@ -45,34 +43,36 @@ def graticule(frame: Frame, window: Window) -> tuple[list[Layer], list[Layer]]:
     samples = int(np.clip(east_edge - west_edge, 9, 73))
     along_lon = np.linspace(west_edge, east_edge, samples)
     along_lat = np.linspace(min(lats[-1], 90), max(lats[0], -90), samples)
-    lines = [
-        (np.full(samples, lon), along_lat, _name((lon + 180) % 360 - 180, lon_decimals, "EW"))
-        for lon in np.unique(lons.clip(west_edge, east_edge))
-    ]
-    meridians = len(lines)
-    lines += [
-        (along_lon, np.full(samples, lat), _name(lat, lat_decimals, "NS")) for lat in lats[abs(lats) <= 90]
-    ]
-    inner = np.add(
-        window.box, np.array([0.04, 0.1, -0.04, -0.018]) * np.tile([right - left, top - bottom], 2)
-    )
-    paths, places, names = [], [], []
-    for number, (lon, lat, name) in enumerate(lines):
-        flat = frame.to_plane(np.column_stack([lon, lat]))
-        if not world:
-            flat[~is_on_map(frame, flat)] = np.nan
-        paths += [flat, np.full((1, 2), np.nan)]
-        fine = np.column_stack(
-            [np.interp(np.arange(0, samples - 1, samples / 1500), range(samples), axis) for axis in flat.T]
-        )
-        # The names of parallels keep clear of those of meridians along the top.
-        high = inner[2:] - (0, 0.04 * (top - bottom) * (number >= meridians))
-        inside = fine[((fine >= inner[:2]) & (fine <= high)).all(axis=1)]
-        on_edge = number < meridians and lon[0] in (centre - 180, centre + 180 - 1e-6)
-        if len(inside) and not on_edge and abs(lat).min() < 90:
-            places.append(inside[0])
-            names.append(name)
+    lons, lats = np.unique(lons.clip(west_edge, east_edge)), lats[abs(lats) <= 90]
+    meridians = np.stack(np.broadcast_arrays(lons[:, None], along_lat), axis=-1)
+    parallels = np.stack(np.broadcast_arrays(along_lon, lats[:, None]), axis=-1)
+    flat = frame.to_plane(np.vstack([meridians, parallels]).reshape(-1, 2))
+    if not world:
+        flat[~is_on_map(frame, flat)] = np.nan
+    lines = flat.reshape(-1, samples, 2)
+    names = [_name((lon + 180) % 360 - 180, lon_decimals, "EW") for lon in lons.tolist()]
+    names += [_name(lat, lat_decimals, "NS") for lat in lats.tolist()]
+    places = _entries(lines, window, np.arange(len(lines)) >= len(lons))
+    on_edge = np.concatenate([(lons == centre - 180) | (lons == centre + 180 - 1e-6), abs(lats) == 90])
+    named = np.flatnonzero(~np.isnan(places[:, 0]) & ~on_edge)
+    paths = np.hstack([lines, np.full((len(lines), 1, 2), np.nan)]).reshape(-1, 2)
     return (
-        [Path(np.vstack(paths), width=1.0, colour="faint", opacity=0.3, fit=False)],
-        [Labels(np.reshape(places, (-1, 2)), names, colour="muted", fit=False)],
+        [Path(paths, width=1.0, colour="faint", opacity=0.3, fit=False)],
+        [Labels(places[named], [names[line] for line in named], colour="muted", fit=False)],
     )
+
+
+def _entries(lines: Floats, window: Window, parallel: Flags) -> Floats:
+    """Where each of the (lines, points, 2) first lies well inside the window; NaN if it never does."""
+    corner, size = np.array(window.box[:2]), np.subtract(window.box[2:], window.box[:2])
+    shares = (lines - corner) / size
+    starts, steps = shares[:, :-1], np.diff(shares, axis=1)
+    # The names of parallels keep clear of those of meridians along the top.
+    low, high = (0.04, 0.1), np.where(parallel[:, None, None], (0.96, 0.942), (0.96, 0.982))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossings = (low - starts) / steps, (high - starts) / steps
+        enters = np.minimum(*crossings).max(axis=2, initial=0)
+        inside = enters <= np.maximum(*crossings).min(axis=2, initial=1)
+        first = np.arange(len(lines)), inside.argmax(axis=1)
+        places = corner + size * (starts[first] + enters[first][:, None] * steps[first])
+    return np.where(inside.any(axis=1)[:, None], places, np.nan)

@@ -136,20 +136,17 @@ def _polygons(layer: Polygons, painter: QPainter, view: Viewport) -> None:
 def _image(layer: Matrix) -> QImage:
     colours = theme.current()
     if layer not in _images or _images[layer][0] != colours.name:
-        if layer.scale is None and layer.values.ndim == 2:
-            tints = np.array([(*colours.colour(layer.colour).toTuple()[:3], 0)] * 256, np.uint8)  # type: ignore[index]
-            tints[:, 3] = range(256)
-            rgba = tints.view(np.uint32)[layer.values[::-1], 0]
-        elif layer.scale is None:
-            rgba = np.ascontiguousarray(layer.values[::-1])
-        else:
-            rgba = colours.ramp(layer.scale.palette).view(np.uint32)[
-                strokes.shades(layer.values[::-1], layer.scale), 0
-            ]
-            rgba[~np.isfinite(layer.values[::-1])] = 0
-        image = QImage(
-            np.ascontiguousarray(rgba).data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888
-        )
+        cells, tinted = layer.values[::-1], layer.scale is None and layer.values.ndim == 2
+        if layer.scale is not None:
+            rgba = colours.ramp(layer.scale.palette).view(np.uint32)[strokes.shades(cells, layer.scale), 0]
+            rgba[~np.isfinite(cells)] = 0
+            cells = rgba
+        cells = np.ascontiguousarray(cells, np.uint8 if tinted else None)
+        kind = QImage.Format.Format_Indexed8 if tinted else QImage.Format.Format_RGBA8888
+        image = QImage(cells.data, cells.shape[1], len(cells), cells[0].nbytes, kind)
+        if tinted:
+            tint = colours.colour(layer.colour).rgb() & 0xFFFFFF
+            image.setColorTable([alpha << 24 | tint for alpha in range(256)])
         _images[layer] = colours.name, image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
     return _images[layer][1]
 

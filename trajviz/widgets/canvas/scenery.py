@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from trajviz.widgets import theme
-from trajviz.widgets.canvas import strokes
+from trajviz.widgets.canvas import painters, strokes
 from trajviz.widgets.canvas.strokes import pen
 from trajviz.widgets.canvas.viewport import Viewport
 from trajviz_engine.compiled import Floats
@@ -139,9 +139,8 @@ def paint_scale_bar(painter: QPainter, view: Viewport, unit: str, per_unit: floa
     corners = np.array([(left, bottom - 5), (left, bottom), (left + size, bottom), (left + size, bottom - 5)])
     strokes.polyline(painter, view, corners, pen(colours.colour("paper", 0.8), 4))
     strokes.polyline(painter, view, corners, pen(colours.colour("ink"), 1.3))
-    painter.setPen(colours.colour("ink"))
-    painter.setFont(colours.font(11))
-    strokes.text_at(painter, left + size / 2, bottom - 10 * colours.zoom, text.length(length, unit))
+    middle = view.position(left + size / 2, bottom - 12 * colours.zoom)
+    painters.paint(Labels(middle[None], [text.length(length, unit)], colour="ink", size=11), painter, view)
 
 
 def paint_credit(painter: QPainter, view: Viewport, credit: str) -> None:
