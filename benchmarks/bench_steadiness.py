@@ -12,6 +12,9 @@ from harness import Report
 from trajviz.app import application
 from trajviz.window import Window
 
+MOST_GROWTH = 1.1
+"""Over the second half of the walk. The first half loads the views and most of the kernels."""
+
 
 def walking(report: Report, name: str, window: Window) -> None:
     sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -28,6 +31,7 @@ def walking(report: Report, name: str, window: Window) -> None:
     print(f"{name}: {len(walk.faults)} faults; MB after each 1,000: {', '.join(f'{s:.0f}' for s in sizes)}")
     for fault in walk.faults:
         print(fault)
+    report.missed += [f"{name}: flat memory"] * (sizes[-1] > MOST_GROWTH * sizes[4])
     report.wrong += [name] * bool(walk.faults)
 
 

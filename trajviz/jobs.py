@@ -3,7 +3,9 @@
 Workers hold no Qt object: they fill in a plain `_Job`, and a timer on the GUI thread picks it up.
 """
 
+import ctypes
 import gc
+import sys
 import threading
 import time
 import traceback
@@ -224,3 +226,5 @@ class GuiThreadCollector(QObject):
         self._ticks = (self._ticks + 1) % self._TICKS_TO_FULL
         if gc.get_count()[0] > 2000 or self._ticks % 8 == 0:
             gc.collect(1 if self._ticks else 2)
+        if self._ticks == 1 and sys.platform == "linux":  # glibc keeps what threads freed until it is asked
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
