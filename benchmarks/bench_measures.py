@@ -113,6 +113,27 @@ def all_pairs(report: Report, label: str, tracks: list[np.ndarray], eps: float, 
     report.race(name, ours(few, "frechet"), RS, theirs, 2 * share, lambda mine, _: bracketed(mine, few))
 
 
+def on_the_globe(report: Report, label: str, name: str, count: int) -> None:
+    """Longitudes and latitudes. The peer's Earth is a sphere, so DTW agrees to 1 % and the rest is not compared."""
+    if (data := real_data(name)) is None:
+        return
+    data = data.subset(np.random.default_rng(0).permutation(np.flatnonzero(data.counts > 1))[:count])
+    tracks = [track.points.copy() for track in data]
+
+    def roughly(matrix: np.ndarray, condensed: np.ndarray) -> bool:
+        return np.allclose(matrix[np.triu_indices(len(matrix), 1)], condensed, rtol=0.01)
+
+    for key in "dtw", "hausdorff", "sspd":
+        theirs = partial(rs.pdist, tracks, getattr(rs.Metric, key)("spherical"))
+        report.race(
+            f"{key} on the globe, {label}",
+            lambda key=key: tv.pairwise(data.replace(), key),
+            RS,
+            theirs,
+            same=roughly if key == "dtw" else None,
+        )
+
+
 def single_pairs(report: Report) -> None:
     for size in 600, 5000:
         a, b = walks(2, size, size)
@@ -148,3 +169,5 @@ def run(report: Report) -> None:
         all_pairs(report, "2,000 taxi trips", taxis, 200.0, 0.5)
     if ships := real_tracks("ny_harbor_ships.csv.gz", 120):
         all_pairs(report, "120 ship tracks", ships, 200.0, 0.5)
+    on_the_globe(report, "40 ships", "ny_harbor_ships.csv.gz", 40)
+    on_the_globe(report, "300 storms", "formats/ibtracs_storms.csv.xz", 300)
