@@ -25,6 +25,7 @@ MOST_PIXELS = 36_000_000
 # Plain counts take their colour from a table, by their leading 16 bits.
 _EVERY_COUNT = (np.arange(0x5000, dtype=np.uint32) << 16).view(np.float32).reshape(1, -1, 1)
 _ROWS_A_PIECE = 100_000
+_SHARED_PIECES, _FEWEST_ROWS = 24, 25_000  # zoomed in, the rows in sight are few and their lines long
 _CANVAS_BYTES = 400e6  # for all threads together
 
 
@@ -125,7 +126,8 @@ def _all_rows(count: int) -> list[Runs]:
 
 
 def _lots(starts: Ints, stops: Ints) -> list[Runs]:
-    cuts = np.flatnonzero(np.diff((np.cumsum(stops - starts) - 1) // _ROWS_A_PIECE)) + 1
+    size = np.clip((stops - starts).sum() // _SHARED_PIECES, _FEWEST_ROWS, _ROWS_A_PIECE)
+    cuts = np.flatnonzero(np.diff((np.cumsum(stops - starts) - 1) // size)) + 1
     return [
         (frozen(first, np.int64), frozen(last, np.int64))
         for first, last in zip(np.split(starts, cuts), np.split(stops, cuts))
