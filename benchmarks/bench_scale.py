@@ -28,6 +28,8 @@ WARM_UP_POINTS = 300_000
 SLACK = 1.3
 """How much more than the points a figure may grow and still be in proportion: sorting is n log n."""
 QUERIES = 20
+RUNS = 3
+"""The fastest counts, at both sizes: the time that the system takes to hand out memory varies widely."""
 
 Work = Callable[[], object]
 
@@ -127,7 +129,8 @@ def measure_here(task: str, warm_up: Path, folder: Path) -> None:
 def measured(task: str, warm_up: Path, folder: Path) -> list[float]:
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "TRAJVIZ_HOME": str(warm_up)}
     command = [sys.executable, __file__, task, warm_up, folder]
-    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+    runs = (subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True) for _ in range(RUNS))
+    return min(json.loads(run.stdout) for run in runs)
 
 
 def compare(report: Report, name: str, small: float, large: float, shown: Callable[[float], str]) -> None:

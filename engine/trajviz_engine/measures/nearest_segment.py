@@ -8,7 +8,7 @@ import numpy as np
 from trajviz_engine.compiled import Floats, Ints, frozen, inlined, kernel
 from trajviz_engine.compiled.lanes import LANES, Lanes, every, spread, store
 from trajviz_engine.core.dataset import Dataset
-from trajviz_engine.geometry.spaces import Point, Space
+from trajviz_engine.geometry.spaces import Point, Space, point_at
 from trajviz_engine.measures.base import Measure, Prepared, space_of
 from trajviz_engine.measures.segments import (
     balls_of,
@@ -64,13 +64,13 @@ def _mean_gaps(space: Space, vertices: Chosen, lines: Chosen) -> Floats:
 
 @inlined
 def _search(
-    space: Space, p: Point, line: Floats, segments: Floats, balls: Floats, near: int, enough: float
+    space: Space, p: Point, end: Point, segments: Floats, balls: Floats, near: int, enough: float
 ) -> tuple[Lanes, int]:
     """Squared gaps to the line, and a segment to search from next.
 
     The search goes outwards from segment `near`, and stops short if all lanes come within `enough`.
     """
-    nearest, count = from_end(space, p, line), len(segments)
+    nearest, count = from_end(space, p, end), len(segments)
     for step in range(min(count, _TRIED_NEARBY)):
         j = near + (step + 1 >> 1 if step & 1 else -(step >> 1))
         j += count if j < 0 else -count if j >= count else 0
@@ -89,6 +89,7 @@ def _raise_to_largest_gaps(space: Space, vertices: Chosen, lines: Chosen, square
     for column in range(len(lines[2])):
         line = track_of(lines, column)
         segments, balls = segments_of(space, line), balls_of(space, line)
+        end = point_at(space, line, len(line) - 1)
         for k in range(len(squared)):
             groups, largest = (starts[k + 1] - starts[k]) // LANES, squared[k, column]
             for scouting in True, False:
@@ -97,7 +98,7 @@ def _raise_to_largest_gaps(space: Space, vertices: Chosen, lines: Chosen, square
                     if (group % _SCOUTING == 0) != scouting:
                         continue
                     p = load_points(channels, starts[k] + group * LANES, stride)
-                    best, near = _search(space, p, line, segments, balls, near, largest)
+                    best, near = _search(space, p, end, segments, balls, near, largest)
                     if every(best <= largest):
                         continue
                     store(channels, 3 * stride, best)
@@ -156,7 +157,7 @@ class Hausdorff(NearestSegment):
         return np.sqrt(_largest_gaps(space, a, b))
 
     def effort(self, n: float, m: float) -> float:
-        return 30 * (n + m) + 0.1 * n * m
+        return 8 * (n + m) + 0.12 * n * m
 
 
 class SSPD(NearestSegment):
@@ -169,4 +170,4 @@ class SSPD(NearestSegment):
         return (_mean_gaps(space, a[0], b[1]) + _mean_gaps(space, b[0], a[1]).T) / 2
 
     def effort(self, n: float, m: float) -> float:
-        return 50 * (n + m) + 0.5 * n * m
+        return 7 * (n + m) + 0.6 * n * m

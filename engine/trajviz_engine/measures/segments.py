@@ -62,9 +62,9 @@ def to_segment(space: Space, p: Point, segments: Floats, j: int) -> tuple[Point,
 
 
 @inlined
-def from_end(space: Space, p: Point, line: Floats) -> Nearest:
+def from_end(space: Space, p: Point, end: Point) -> Nearest:
     """Where every search starts, as rounding would leave the line's own last vertex a hair off it."""
-    miss = minus(p, point_at(space, line, len(line) - 1))
+    miss = minus(p, end)
     return dot(space, miss, miss), miss
 
 
@@ -139,9 +139,15 @@ def put_vertices(space: Space, channels: Floats, stride: int, at: int, points: F
 def nearest_squared(space: Space, channels: Floats, stride: int, count: int, line: Floats) -> Floats:
     """Fill the fourth channel with each vertex's squared distance to the line, and return it."""
     segments, balls = segments_of(space, line), balls_of(space, line)
+    end = point_at(space, line, len(line) - 1)
     for i in range(0, count, LANES):
         p = load_points(channels, i, stride)
-        nearest = nearest_on(space, p, segments, balls, from_end(space, p, line))[0]
+        nearest = from_end(space, p, end)
+        if len(balls) > 2:
+            nearest = nearest_on(space, p, segments, balls, nearest)[0]
+        else:
+            for j in range(len(segments)):
+                nearest = nearer(space, p, segments, j, nearest)
         store(channels, 3 * stride + i, squared_gap(space, p, nearest))
     return channels[3 * stride : 3 * stride + count]
 
