@@ -14,7 +14,7 @@ from PySide6 import QtNetwork, QtSvg
 from PySide6.QtCore import QEvent, QEventLoop, QSettings, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from trajviz.jobs import GuiThreadCollector
+from trajviz.memory import GuiThreadCollector
 from trajviz.widgets import theme
 from trajviz.window import Window
 

@@ -3,9 +3,6 @@
 Workers hold no Qt object: they fill in a plain `_Job`, and a timer on the GUI thread picks it up.
 """
 
-import ctypes
-import gc
-import sys
 import threading
 import time
 import traceback
@@ -204,27 +201,3 @@ class Jobs(QObject):
         if not self._active:
             self._timer.stop()
         self.polled.emit()
-
-
-class GuiThreadCollector(QObject):
-    """Stands in for automatic cycle collection, which on a worker would destroy Qt objects there, and crash."""
-
-    _TICKS_TO_FULL = 240
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._ticks = 0
-        timer = QTimer(self, interval=250)
-        timer.timeout.connect(self._collect)
-        timer.start()
-
-    def collect_all_soon(self) -> None:
-        """Closed data is freed only by this, as the results that it remembers refer back to it."""
-        self._ticks = self._TICKS_TO_FULL - 2
-
-    def _collect(self) -> None:
-        self._ticks = (self._ticks + 1) % self._TICKS_TO_FULL
-        if gc.get_count()[0] > 2000 or self._ticks % 8 == 0:
-            gc.collect(1 if self._ticks else 2)
-        if self._ticks == 1 and sys.platform == "linux":  # glibc keeps what threads freed until it is asked
-            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)

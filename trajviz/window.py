@@ -7,7 +7,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QTabBar
 
-from trajviz.jobs import GuiThreadCollector, Jobs
+from trajviz.jobs import Jobs
+from trajviz.memory import GuiThreadCollector
 from trajviz.menus import standard
 from trajviz.menus.files import FileMenu
 from trajviz.menus.learn import LearnMenu
