@@ -89,9 +89,8 @@ class Preparation(Parameters):
             table = table.with_columns(table["id"].alias(ORIGIN))
         table = table.with_columns(id=table["id"] + "-" + numbers.cast(pl.String))
         counts = stops - starts
-        if np.array_equal(
-            offsets := offsets_of(counts), np.append(starts, len(data.points))
-        ):  # no point moves
+        offsets = offsets_of(counts)
+        if np.array_equal(offsets, np.append(starts, len(data.points))):  # no point moves
             return data.replace(offsets=offsets, table=table)
         rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
         return _rebuilt(data, rows, counts, table)
