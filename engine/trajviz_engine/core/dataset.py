@@ -306,6 +306,11 @@ def offsets_of(counts: ArrayLike) -> Ints:
 
 def rows_of(offsets: Ints, tracks: Ints) -> tuple[Ints, Ints]:
     """The positions of some tracks' points, and the offsets that cut those into the same tracks."""
-    counts = offsets[tracks + 1] - offsets[tracks]
-    own = offsets_of(counts)
-    return np.repeat(offsets[tracks] - own[:-1], counts) + np.arange(own[-1]), own
+    starts = offsets[tracks]
+    own = offsets_of(offsets[tracks + 1] - starts)
+    return rows_from(starts, own), own
+
+
+def rows_from(starts: Ints, offsets: Ints) -> Ints:
+    """The positions in ranges that begin at `starts` and are as long as the steps of `offsets`."""
+    return np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])

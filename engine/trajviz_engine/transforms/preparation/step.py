@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from trajviz_engine.compiled import Flags, Floats, Ints
-from trajviz_engine.core.dataset import Dataset, DatasetLike, as_dataset, offsets_of
+from trajviz_engine.core.dataset import Dataset, DatasetLike, as_dataset, offsets_of, rows_from
 from trajviz_engine.core.errors import InputError, UnsuitableData
 from trajviz_engine.core.parameters import Parameters
 from trajviz_engine.core.progress import parallel_map, report
@@ -92,8 +92,7 @@ class Preparation(Parameters):
         offsets = offsets_of(counts)
         if np.array_equal(offsets, np.append(starts, len(data.points))):  # no point moves
             return data.replace(offsets=offsets, table=table)
-        rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
-        return _rebuilt(data, rows, counts, table)
+        return _rebuilt(data, rows_from(starts, offsets), counts, table)
 
 
 def _rebuilt(data: Dataset, rows: Ints, counts: Ints, table: pl.DataFrame) -> Dataset:
